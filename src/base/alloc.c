@@ -1,0 +1,51 @@
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *checked(void *memory)
+{
+    if (memory == NULL) {
+        fputs("spillway: out of host memory\n", stderr);
+        _exit(STATUS_FAILED);
+    }
+    return memory;
+}
+
+void *alloc_zeroed(size_t count, size_t size)
+{
+    return checked(calloc(GREATER(count, 1), GREATER(size, 1)));
+}
+
+void *alloc_resize(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, GREATER(count, 1), GREATER(size, 1)));
+}
+
+void *alloc_copy(const void *bytes, size_t size)
+{
+    char *copy = alloc_zeroed(size + 1, 1);
+    if (size > 0)
+        memcpy(copy, bytes, size);
+    return copy;
+}
+
+char *alloc_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}
+
+void *alloc_grow(void *memory, size_t needed, size_t *room, size_t size)
+{
+    if (memory != NULL && needed <= *room)
+        return memory;
+    *room = GREATER(needed, 2 * *room);
+    return alloc_resize(memory, *room, size);
+}

@@ -1,0 +1,29 @@
+/* Reading and writing the fields of records whose layout is known only at run time. */
+#ifndef BASE_RECORD_H
+#define BASE_RECORD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "spillway/shape.h"
+
+const spw_field *record_find(const spw_record *layout, const char *name);
+
+/* Element `index` of a field. For a list, pass its field and its first element as `record`. */
+int64_t record_integer(const spw_field *field, const void *record, size_t index);
+double record_real(const spw_field *field, const void *record, size_t index);
+
+/* One result within a stream of records (see spw_shape). */
+typedef struct {
+    const void *row;
+    const void *list;
+    uint64_t length; /* of the list */
+    size_t size;     /* bytes from `row` to the next record */
+} result_view;
+
+result_view record_result_at(const spw_shape *shape, const void *record);
+
+/* Bytes in the stream for a result whose list has this length. */
+size_t record_result_size(const spw_shape *shape, uint64_t length);
+
+#endif
