@@ -1,0 +1,20 @@
+libspillway_a_SOURCES += \
+	src/base/alloc.c \
+	src/base/alloc.h \
+	src/base/clock.c \
+	src/base/clock.h \
+	src/base/error.c \
+	src/base/error.h \
+	src/base/history.h \
+	src/base/log.c \
+	src/base/log.h \
+	src/base/outcome.c \
+	src/base/outcome.h \
+	src/base/problem.c \
+	src/base/problem.h \
+	src/base/record.c \
+	src/base/record.h \
+	src/base/target.h \
+	src/base/totals.c \
+	src/base/totals.h \
+	src/base/units.h

@@ -1,0 +1,1 @@
+spillway_SOURCES +=

@@ -1,0 +1,1 @@
+libspillway_a_SOURCES +=

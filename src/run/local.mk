@@ -1,0 +1,2 @@
+libspillway_a_SOURCES += \
+	src/run/run.h
