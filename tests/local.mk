@@ -6,3 +6,17 @@ if HAVE_CMOCKA
 check_PROGRAMS = $(unit_tests)
 TESTS = $(unit_tests)
 endif
+
+EXTRA_DIST += pytest.ini tests/open-mpi.supp $(srcdir)/tests/*.py
+
+# For example: make check-runs PYTEST_FLAGS='--slow -k queens'
+PYTEST_FLAGS =
+
+.PHONY: check-runs
+check-local: check-runs
+check-runs: all
+if !HAVE_CMOCKA
+	@echo "Skipping the C unit tests: configure did not find cmocka."
+endif
+	SPILLWAY='$(abs_builddir)/spillway' MPIRUN='$(MPIRUN)' PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTHON) -m pytest $(srcdir)/tests $(PYTEST_FLAGS)
