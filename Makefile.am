@@ -38,3 +38,8 @@ include src/run/local.mk
 include src/cli/local.mk
 include jobs/local.mk
 include tests/local.mk
+
+# For .ci/lint, which needs the generated headers too.
+.PHONY: lint-flags
+lint-flags: config.h $(BUILT_SOURCES)
+	@echo $(DEFS) -I$(abs_builddir) $(subst -I$(srcdir),-I$(abs_srcdir),$(AM_CPPFLAGS)) -std=c11
