@@ -5,6 +5,7 @@ libspillway_a_SOURCES += \
 	src/base/clock.h \
 	src/base/error.c \
 	src/base/error.h \
+	src/base/history.c \
 	src/base/history.h \
 	src/base/log.c \
 	src/base/log.h \
