@@ -18,4 +18,5 @@ libspillway_a_SOURCES += \
 	src/base/target.h \
 	src/base/totals.c \
 	src/base/totals.h \
+	src/base/units.c \
 	src/base/units.h
