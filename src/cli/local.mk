@@ -1,1 +1,12 @@
-spillway_SOURCES +=
+spillway_SOURCES += \
+	src/cli/command.h \
+	src/cli/help.c \
+	src/cli/json.c \
+	src/cli/json.h \
+	src/cli/main.c \
+	src/cli/options.c \
+	src/cli/options.h \
+	src/cli/run.c \
+	src/cli/run_options.c \
+	src/cli/summary.c \
+	src/cli/summary.h

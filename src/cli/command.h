@@ -1,0 +1,39 @@
+/* The commands. To add one: define it in a file of its own, declare it here, list it in main.c,
+ * and describe it in docs/commands.md. --help, the man page and completion follow by themselves. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "cli/options.h"
+
+typedef struct {
+    arguments given; /* `run.command` is the whole command line */
+    cluster *ranks;  /* NULL unless the command is collective */
+    bool stopped;    /* set by the command, for exit status 75 */
+} invocation;
+
+typedef struct {
+    const char *name;
+    const char *summary; /* a short line in the list of commands */
+    const char *details; /* a paragraph for --help and the man page, or NULL */
+    command_syntax syntax;
+
+    /* Signals are caught and the cluster is open before `execute`, which must fail on all ranks or
+     * on none: only rank 0 prints the failure. */
+    bool collective;
+
+    /* main has dealt with --help and --quiet. It prints the failure and checks stdout after. */
+    bool (*execute)(invocation *call, failure *error);
+} command;
+
+extern const command run_command;
+extern const command resume_command;
+extern const command help_command;
+
+/* In the order of --help, and ending with NULL. */
+extern const command *const all_commands[];
+CHECKED bool command_find(const char *name, const command **found, failure *error);
+
+/* Prints --help, with the options of the workload in `given` if it names one. */
+CHECKED bool help_print(const command *about, const arguments *given, failure *error);
+
+#endif

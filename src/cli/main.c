@@ -1,0 +1,95 @@
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "cli/command.h"
+#include "config.h"
+
+// clang-format off
+const command *const all_commands[] = {
+    &run_command,
+    &resume_command,
+    &help_command,
+    NULL,
+};
+// clang-format on
+
+bool command_find(const char *name, const command **found, failure *error)
+{
+    for (const command *const *known = all_commands; *known != NULL; known++)
+        if (strcmp((*known)->name, name) == 0) {
+            *found = *known;
+            return true;
+        }
+    return REFUSE(error, "unknown command \"%s\"; `spillway help` lists them", name);
+}
+
+/* `words` are those after the program's name. */
+static bool understand(const char *const *words, size_t count, const command **chosen,
+                       arguments *given, failure *error)
+{
+    if (count == 0)
+        return REFUSE(error, "a command is missing; `spillway help` lists them");
+    if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0)
+        *chosen = &help_command;
+    else
+        TRY(command_find(words[0], chosen, error));
+    return arguments_parse(&(*chosen)->syntax, words + 1, count - 1, given, error);
+}
+
+static bool is_spokesman(const invocation *call)
+{
+    return call->ranks == NULL || cluster_rank(call->ranks) == 0;
+}
+
+static bool dispatch(const char *const *words, size_t count, invocation *call, failure *error)
+{
+    if (count == 1 && strcmp(words[0], "--version") == 0) {
+        puts("spillway " PACKAGE_VERSION);
+        return true;
+    }
+    const command *chosen = NULL;
+    bool understood = understand(words, count, &chosen, &call->given, error);
+    log_set_quiet(call->given.quiet);
+    /* Ranks meet even over a wrong command line, so that only one of them complains. */
+    if (chosen == NULL || chosen->collective) {
+        run_catch_signals();
+        TRY(cluster_open(&call->ranks, error));
+    }
+    TRY(understood);
+    if (call->given.help)
+        return !is_spokesman(call) || help_print(chosen, &call->given, error);
+    return chosen->execute(call, error);
+}
+
+static bool flush_output(failure *error)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return FAIL(error, "cannot write to stdout: %s", strerror(errno));
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    /* A write past `ulimit -f` then fails with a message, as one to a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    const char *const *words = (const char *const *)argv;
+    char *line = arguments_quote(words, (size_t)argc);
+    invocation call = {.given.run.command = line};
+    failure error = {0};
+    bool succeeded = dispatch(words + 1, (size_t)argc - 1, &call, &error) && flush_output(&error);
+
+    /* mpirun kills all ranks once one has left with a status, so all is said before MPI ends. */
+    if (!succeeded && is_spokesman(&call)) {
+        fflush(stdout);
+        log_warning("%s", error.message);
+    }
+    cluster_close(call.ranks);
+    arguments_free(&call.given);
+    free(line);
+    if (!succeeded)
+        return (int)error.status;
+    return call.stopped ? STATUS_STOPPED : STATUS_OK;
+}
