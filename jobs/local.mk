@@ -1,1 +1,5 @@
-EXTRA_DIST +=
+jobsdir = $(pkgdatadir)/jobs
+dist_jobs_SCRIPTS = \
+	jobs/spillway.sbatch \
+	jobs/spillway-array.sbatch \
+	jobs/spillway-mpirun.sbatch

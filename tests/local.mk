@@ -7,7 +7,7 @@ check_PROGRAMS = $(unit_tests)
 TESTS = $(unit_tests)
 endif
 
-EXTRA_DIST += pytest.ini tests/open-mpi.supp $(srcdir)/tests/*.py
+EXTRA_DIST += pytest.ini tests/local-slurm tests/open-mpi.supp $(srcdir)/tests/*.py
 
 # For example: make check-runs PYTEST_FLAGS='--slow -k queens'
 PYTEST_FLAGS =
