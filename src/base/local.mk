@@ -13,6 +13,7 @@ libspillway_a_SOURCES += \
 	src/base/outcome.h \
 	src/base/problem.c \
 	src/base/problem.h \
+	src/base/random.h \
 	src/base/record.c \
 	src/base/record.h \
 	src/base/target.h \
