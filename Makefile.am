@@ -24,7 +24,7 @@ unit_tests =
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = quickstart $(srcdir)/*.md $(srcdir)/docs/*.md
 
 include kernels/local.mk
 include kernels/workloads/local.mk

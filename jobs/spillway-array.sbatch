@@ -14,7 +14,7 @@
 set -euo pipefail
 
 refuse() {
-    printf 'spillway-array.sbatch: %s\n' "$*" >&2
+    printf 'spillway job: %s\n' "$*" >&2
     exit 2
 }
 

@@ -18,7 +18,7 @@ set -uo pipefail
 
 readonly failed=1 wrong_usage=2 stopped=75
 
-say() { printf 'spillway.sbatch: %s\n' "$*" >&2; }
+say() { printf 'spillway job: %s\n' "$*" >&2; }
 
 # leave STATUS MESSAGE...
 leave() {
@@ -107,9 +107,13 @@ judge() {
 
 [[ -n ${SLURM_JOB_ID:-} ]] || leave $wrong_usage "submit this script with sbatch"
 command -v spillway >/dev/null || leave $wrong_usage "spillway is not on PATH"
+choose_launcher
+
+# The self-test reads this file for what is above.
+[[ ${BASH_SOURCE[0]} == "$0" ]] || return 0
+
 find_output "$@"
 [[ -n $output ]] || leave $wrong_usage "expected WORKLOAD [OPTIONS] -o FILE.h5"
-choose_launcher
 
 # One task of an array has the array's own number, which would requeue them all.
 job=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}

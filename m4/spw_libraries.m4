@@ -76,4 +76,5 @@ AC_DEFUN([SPW_TEST_TOOLS], [
   done
   : "${PYTHON:=python3}"
   AC_MSG_RESULT([$spw_pytest_summary])
+  AM_CONDITIONAL([HAVE_XDIST], ["$PYTHON" -c 'import xdist' 2>&AS_MESSAGE_LOG_FD])
 ])

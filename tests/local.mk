@@ -12,6 +12,11 @@ EXTRA_DIST += pytest.ini tests/local-slurm tests/open-mpi.supp $(srcdir)/tests/*
 # For example: make check-runs PYTEST_FLAGS='--slow -k queens'
 PYTEST_FLAGS =
 
+# Three files at a time, because the tests spend much of their time waiting.
+if HAVE_XDIST
+pytest_workers = -n 3 --dist loadfile
+endif
+
 .PHONY: check-runs
 check-local: check-runs
 check-runs: all
@@ -19,4 +24,4 @@ if !HAVE_CMOCKA
 	@echo "Skipping the C unit tests: configure did not find cmocka."
 endif
 	SPILLWAY='$(abs_builddir)/spillway' MPIRUN='$(MPIRUN)' PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTHON) -m pytest $(srcdir)/tests $(PYTEST_FLAGS)
+		$(PYTHON) -m pytest $(srcdir)/tests $(pytest_workers) $(PYTEST_FLAGS)
