@@ -40,7 +40,6 @@ field() { sed -n "s/.*\"$2\": \"\{0,1\}\([^,\"}]*\).*/\1/p" "$scratch/$1.json"; 
 
 answer() { grep -oE '"totals": [^}]*}|"digest": "[^"]*"' "$scratch/$1.json"; }
 
-# shellcheck disable=SC2317 # `check` calls it
 lacks() { ! grep -q "$@"; }
 
 check_map() {

@@ -60,7 +60,6 @@ committed_steps() {
 }
 
 # Both launchers pass SIGUSR1 on to the ranks. mpirun would answer SIGTERM by killing them.
-# shellcheck disable=SC2317 # the traps call it
 ask_to_stop() {
     interrupted=1
     [[ -z $launcher_pid ]] || kill -USR1 "$launcher_pid" 2>/dev/null
@@ -105,28 +104,30 @@ judge() {
             "give it more time"
 }
 
+carry() {
+    find_output "$@"
+    [[ -n $output ]] || leave $wrong_usage "expected WORKLOAD [OPTIONS] -o FILE.h5"
+
+    # One task of an array has the array's own number, which would requeue them all.
+    job=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+    job=${job:-$SLURM_JOB_ID}
+
+    say "job $job, allocation $((${SLURM_RESTART_COUNT:-0} + 1)), $(date)"
+    steps_before=$(committed_steps)
+    launcher_pid='' terminated=0
+    trap ask_to_stop USR1
+    trap 'terminated=1; ask_to_stop' TERM
+    launch "$@"
+    judge
+
+    say "requeueing the job"
+    scontrol requeue "$job" || say "Slurm refused; submit the same command again to continue"
+    exit $stopped
+}
+
 [[ -n ${SLURM_JOB_ID:-} ]] || leave $wrong_usage "submit this script with sbatch"
 command -v spillway >/dev/null || leave $wrong_usage "spillway is not on PATH"
 choose_launcher
 
-# The self-test reads this file for what is above.
-[[ ${BASH_SOURCE[0]} == "$0" ]] || return 0
-
-find_output "$@"
-[[ -n $output ]] || leave $wrong_usage "expected WORKLOAD [OPTIONS] -o FILE.h5"
-
-# One task of an array has the array's own number, which would requeue them all.
-job=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
-job=${job:-$SLURM_JOB_ID}
-
-say "job $job, allocation $((${SLURM_RESTART_COUNT:-0} + 1)), $(date)"
-steps_before=$(committed_steps)
-launcher_pid='' terminated=0
-trap ask_to_stop USR1
-trap 'terminated=1; ask_to_stop' TERM
-launch "$@"
-judge
-
-say "requeueing the job"
-scontrol requeue "$job" || say "Slurm refused; submit the same command again to continue"
-exit $stopped
+# The self-test reads this file only for what is above.
+[[ ${BASH_SOURCE[0]} != "$0" ]] || carry "$@"
