@@ -1,0 +1,47 @@
+/* The data that the host part prepares and the step reads.
+ *
+ *   panel      one panel
+ *   calls      uint64_t [people / TILE][words][TILE]: each word is one person's calls at TILE SNPs.
+ *              Neighbouring people lie side by side, as neighbouring lanes read them
+ *   rows       uint32_t [words * TILE]: where each SNP's row starts in the next two arrays. SNPs of
+ *              one allele frequency share a row
+ *   unrelated  double [][PATTERNS]: the probability of each pattern with no allele shared
+ *   related    excess [][PATTERNS] */
+#ifndef KINSHIP_PANEL_H
+#define KINSHIP_PANEL_H
+
+#include <stdint.h>
+
+/* A word holds this many calls, of two bits each, coded as in a .bed file. */
+#define TILE 32U
+#define CALL_FIRST 0U /* two of allele 1 */
+#define CALL_MISSING 1U
+#define CALL_BOTH 2U
+#define CALL_SECOND 3U
+#define LOW_BITS 0x5555555555555555ULL /* the lower bit of every call */
+
+/* A pair's pattern at a SNP is the sum of its two calls, which differs for every two genotypes. */
+#define PATTERN_MISSING 7U
+#define PATTERNS 8U
+
+/* How much more probable a pattern is with one or two alleles shared than with none. The alignment
+ * lets a GPU fetch both in one load. */
+typedef struct __attribute__((aligned(16))) {
+    double one, two;
+} excess;
+
+typedef struct {
+    uint32_t people;
+    uint32_t snps; /* that passed the filters */
+    uint32_t words;
+    uint32_t snps_in_file;
+    double least_kinship;
+} panel;
+
+/* The low bit of each missing call. */
+static inline uint64_t missing_calls(uint64_t calls)
+{
+    return calls & ~(calls >> 1U) & LOW_BITS;
+}
+
+#endif

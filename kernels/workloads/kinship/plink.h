@@ -1,0 +1,254 @@
+/* Reads a PLINK 1 binary set: people from .fam, SNPs from .bim and calls from .bed. */
+#ifndef KINSHIP_PLINK_H
+#define KINSHIP_PLINK_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include <spillway.h>
+
+#include "matrix.h"
+
+/* The step's products stay within a double's range up to this many people. */
+#define MOST_PEOPLE 1000000
+/* One pass over this many SNPs takes seconds, and a run cannot pause within a pass. */
+#define MOST_SNPS 20000000
+#define LAST_AUTOSOME 22
+#define PLINK_FIELDS 6
+
+typedef struct {
+    const char *bed, *bim, *fam; /* paths */
+    size_t people;
+    char **ids;
+    size_t snps;
+    bool *autosomal;
+    call_matrix calls; /* a row for each SNP */
+} plink_set;
+
+/* ---- Finding the files ---- */
+
+static size_t length_without(const char *name, size_t length, const char *ending)
+{
+    size_t size = strlen(ending);
+    bool ends = length >= size && strncmp(name + length - size, ending, size) == 0;
+    return ends ? length - size : length;
+}
+
+/* The length of the part of `name` that the three files share. */
+static size_t prefix_length(const char *name)
+{
+    static const char *const endings[] = {".bed", ".bim", ".fam"};
+    size_t unzipped = length_without(name, strlen(name), ".gz");
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        size_t length = length_without(name, unzipped, endings[i]);
+        if (length < unzipped)
+            return length;
+    }
+    return strlen(name);
+}
+
+static const char *find_member(spw_host *host, const char *name, const char *ending)
+{
+    size_t prefix = prefix_length(name);
+    if (strncmp(name + prefix, ending, strlen(ending)) == 0)
+        return name;
+    size_t size = prefix + strlen(ending) + sizeof ".gz";
+    char *path = spw_alloc(host, size, 1);
+    snprintf(path, size, "%.*s%s", (int)prefix, name, ending);
+    if (access(path, F_OK) == 0)
+        return path;
+    snprintf(path, size, "%.*s%s.gz", (int)prefix, name, ending);
+    if (access(path, F_OK) == 0)
+        return path;
+    spw_refuse(host,
+               "%.*s%s: no such file, plain or gzipped; a PLINK set is a .bed, a .bim and a .fam "
+               "file, as `plink --make-bed` writes them",
+               (int)prefix, name, ending);
+}
+
+/* ---- The text files ---- */
+
+typedef struct {
+    char *fields[PLINK_FIELDS];
+    size_t count; /* further fields are ignored */
+} plink_line;
+
+/* R quotes text unless told not to. */
+static char *unquote(char *field)
+{
+    size_t length = strlen(field);
+    if (length < 3 || field[0] != '"' || field[length - 1] != '"')
+        return field;
+    field[length - 1] = 0;
+    return field + 1;
+}
+
+/* Splits the next line that is neither blank nor a comment. False at the end of the file. */
+static bool read_fields(spw_file *file, plink_line *line)
+{
+    for (char *text; (text = spw_read_line(file)) != NULL;) {
+        char *rest = NULL;
+        line->count = 0;
+        for (char *field = strtok_r(text, " \t", &rest);
+             field != NULL && line->count < PLINK_FIELDS; field = strtok_r(NULL, " \t", &rest))
+            line->fields[line->count++] = unquote(field);
+        if (line->count > 0 && line->fields[0][0] != '#')
+            return true;
+    }
+    return false;
+}
+
+static bool is_number(const char *field)
+{
+    char *end = NULL;
+    (void)strtod(field, &end);
+    return end != field && *end == 0;
+}
+
+/* The sex plays no part, but it tells a person from a heading, which would shift every id. */
+static bool is_sex(const char *field)
+{
+    static const char *const words[] = {"m", "f", "u", "male", "female", "unknown", "na", ".", "-"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (strcasecmp(field, words[i]) == 0)
+            return true;
+    }
+    return is_number(field);
+}
+
+/* Makes room for element `count` of an array that has grown only through this function. */
+static void *room_for(spw_host *host, void *array, size_t count, size_t size)
+{
+    bool full = (count & (count - 1)) == 0;
+    return full ? spw_resize(host, array, count == 0 ? 1 : 2 * count, size) : array;
+}
+
+static void read_people(spw_host *host, plink_set *set)
+{
+    spw_file *file = spw_open(host, set->fam);
+    for (plink_line line; read_fields(file, &line); set->people++) {
+        if (line.count < PLINK_FIELDS)
+            spw_refuse_at(file,
+                          "expected 6 fields separated by blanks or tabs (family, person, father, "
+                          "mother, sex, phenotype), found %zu",
+                          line.count);
+        if (!is_sex(line.fields[4]))
+            spw_refuse_at(file,
+                          "expected a sex (1, 2 or 0) in field 5, found \"%.40s\"; a .fam file has "
+                          "no heading, and no blanks within an id",
+                          line.fields[4]);
+        if (set->people == MOST_PEOPLE)
+            spw_refuse_at(file, "more than %d people; split the set", MOST_PEOPLE);
+        size_t size = strlen(line.fields[1]) + 1;
+        set->ids = room_for(host, set->ids, set->people, sizeof *set->ids);
+        set->ids[set->people] = memcpy(spw_alloc(host, size, 1), line.fields[1], size);
+    }
+    spw_close(file);
+    if (set->people < 2)
+        spw_refuse(host, "%s: a pair needs two people, and the file lists %zu", set->fam,
+                   set->people);
+}
+
+static bool is_autosome(const char *chromosome)
+{
+    const char *number = strncasecmp(chromosome, "chr", 3) == 0 ? chromosome + 3 : chromosome;
+    double value = is_number(number) ? strtod(number, NULL) : 0;
+    return value >= 1 && value <= LAST_AUTOSOME;
+}
+
+static void read_snps(spw_host *host, plink_set *set)
+{
+    spw_file *file = spw_open(host, set->bim);
+    for (plink_line line; read_fields(file, &line); set->snps++) {
+        if (line.count < PLINK_FIELDS - 1) /* PLINK lets the genetic position be left out */
+            spw_refuse_at(file,
+                          "expected 6 fields separated by blanks or tabs (chromosome, name, "
+                          "genetic position, base position, two alleles), found %zu",
+                          line.count);
+        const char *position = line.fields[line.count - 3];
+        if (!is_number(position))
+            spw_refuse_at(file,
+                          "expected a base position, found \"%.40s\"; a .bim file has no heading",
+                          position);
+        if (set->snps == MOST_SNPS)
+            spw_refuse_at(file, "more than %d SNPs; thin them with `plink --indep-pairwise`",
+                          MOST_SNPS);
+        set->autosomal = room_for(host, set->autosomal, set->snps, sizeof *set->autosomal);
+        set->autosomal[set->snps] = is_autosome(line.fields[0]);
+    }
+    spw_close(file);
+    if (set->snps == 0)
+        spw_refuse(host, "%s: the file lists no SNPs", set->bim);
+}
+
+/* ---- The .bed file ---- */
+
+/* Reads the three bytes that start the file, and says whether a row is a SNP or a person. */
+static bool has_snp_rows(spw_file *file)
+{
+    unsigned char start[3] = {0};
+    size_t size = spw_read_bytes(file, start, sizeof start);
+    if (size == 0)
+        spw_refuse_at(file, "the file is empty");
+    if (size < sizeof start || start[0] != 0x6C || start[1] != 0x1B)
+        spw_refuse_at(file, "not a PLINK .bed file, which starts with the bytes 6C 1B and a mode");
+    if (start[2] > 1)
+        spw_refuse_at(file,
+                      "mode %d is not that of a PLINK 1 .bed file; convert it with "
+                      "`plink2 --make-bed`",
+                      start[2]);
+    return start[2] == 1;
+}
+
+static _Noreturn void refuse_size(const spw_file *file, const plink_set *set, const char *fault,
+                                  size_t expected)
+{
+    spw_refuse_at(file,
+                  "the file %s the %zu bytes that %zu people (%s) and %zu SNPs (%s) take; it is "
+                  "damaged, or the three files do not belong together",
+                  fault, expected, set->people, set->fam, set->snps, set->bim);
+}
+
+/* The matrix grows as rows arrive, so a short file costs little whatever the others claim. */
+static void read_calls(spw_host *host, plink_set *set)
+{
+    spw_file *file = spw_open(host, set->bed);
+    bool snp_rows = has_snp_rows(file);
+    size_t rows = snp_rows ? set->snps : set->people;
+    call_matrix matrix = {.columns = snp_rows ? set->people : set->snps};
+    size_t row_words = words_for(matrix.columns);
+    size_t row_bytes = (matrix.columns + 3) / 4;
+    size_t expected = 3 + rows * row_bytes;
+
+    for (; matrix.rows < rows; matrix.rows++) {
+        matrix.words = room_for(host, matrix.words, matrix.rows, row_words * sizeof(uint64_t));
+        uint64_t *row = row_of(&matrix, matrix.rows);
+        row[row_words - 1] = 0;
+        if (spw_read_bytes(file, row, row_bytes) < row_bytes)
+            refuse_size(file, set, "ends before", expected);
+        pad_row(row, matrix.columns);
+    }
+    char surplus = 0;
+    if (spw_read_bytes(file, &surplus, 1) > 0)
+        refuse_size(file, set, "goes on after", expected);
+    spw_close(file);
+    set->calls = snp_rows ? matrix : transposed(host, matrix);
+}
+
+/* `name` is any of the three files, or their prefix. Each may be gzipped. */
+static plink_set read_plink(spw_host *host, const char *name)
+{
+    plink_set set = {0};
+    set.bed = find_member(host, name, ".bed");
+    set.bim = find_member(host, name, ".bim");
+    set.fam = find_member(host, name, ".fam");
+    read_people(host, &set);
+    read_snps(host, &set);
+    read_calls(host, &set);
+    return set;
+}
+
+#endif

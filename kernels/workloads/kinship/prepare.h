@@ -1,0 +1,151 @@
+/* Chooses the SNPs to use, and turns them into the arrays that panel.h lists. */
+#ifndef KINSHIP_PREPARE_H
+#define KINSHIP_PREPARE_H
+
+#include "plink.h"
+
+typedef struct {
+    double least_frequency; /* of the minor allele */
+    double most_missing;
+    bool all_chromosomes;
+} snp_filter;
+
+typedef struct {
+    double frequency; /* of allele 1 */
+    size_t row;       /* in the file */
+} snp;
+
+typedef struct {
+    snp *snps; /* in order of frequency */
+    size_t count;
+} snp_list;
+
+typedef struct {
+    size_t called;  /* people */
+    size_t seconds; /* copies of allele 2 */
+} allele_count;
+
+static allele_count count_alleles(const call_matrix *calls, size_t row)
+{
+    const uint64_t *words = row_of(calls, row);
+    size_t word_count = words_for(calls->columns);
+    size_t missing = 0;
+    size_t bits = 0; /* a call has a bit set for each copy of allele 2, and one if it is missing */
+    for (size_t i = 0; i < word_count; i++) {
+        missing += (size_t)__builtin_popcountll(missing_calls(words[i]));
+        bits += (size_t)__builtin_popcountll(words[i]);
+    }
+    return (allele_count){.called = word_count * TILE - missing, .seconds = bits - missing};
+}
+
+static bool passes(const snp_filter *filter, allele_count count, size_t people)
+{
+    size_t firsts = 2 * count.called - count.seconds;
+    size_t minor = firsts < count.seconds ? firsts : count.seconds;
+    return minor > 0 && (double)minor / (double)(2 * count.called) >= filter->least_frequency &&
+           (double)(people - count.called) / (double)people <= filter->most_missing;
+}
+
+static int by_frequency(const void *left, const void *right)
+{
+    const snp *a = left;
+    const snp *b = right;
+    if (a->frequency != b->frequency)
+        return a->frequency < b->frequency ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+static snp_list choose_snps(spw_host *host, const plink_set *set, const snp_filter *filter)
+{
+    snp_list chosen = {.snps = spw_alloc(host, set->snps, sizeof(snp))};
+    size_t candidates = 0;
+    for (size_t row = 0; row < set->snps; row++) {
+        if (!set->autosomal[row] && !filter->all_chromosomes)
+            continue;
+        candidates++;
+        allele_count count = count_alleles(&set->calls, row);
+        double alleles = (double)(2 * count.called);
+        if (passes(filter, count, set->people))
+            chosen.snps[chosen.count++] = (snp){(alleles - (double)count.seconds) / alleles, row};
+    }
+    if (candidates == 0)
+        spw_refuse(host, "%s: no SNP is on chromosomes 1 to %d; to use others, add %s", set->bim,
+                   LAST_AUTOSOME, "--all-chromosomes");
+    if (chosen.count == 0)
+        spw_refuse(host,
+                   "%s: none of the %zu SNPs has both alleles among its calls and passes --maf %g "
+                   "and --missing-rate %g",
+                   set->bed, candidates, filter->least_frequency, filter->most_missing);
+    qsort(chosen.snps, chosen.count, sizeof(snp), by_frequency);
+    return chosen;
+}
+
+/* The probability of each pattern, given 0, 1 or 2 alleles identical by descent. */
+static void fill_row(double p, double *unrelated, excess *related)
+{
+    double q = 1 - p;
+    const double given[PATTERNS][3] = {
+        [CALL_FIRST + CALL_FIRST] = {p * p * p * p, p * p * p, p * p},
+        [CALL_FIRST + CALL_BOTH] = {2 * p * p * p * q, p * p * q, 0},
+        [CALL_FIRST + CALL_SECOND] = {p * p * q * q, 0, 0},
+        [CALL_BOTH + CALL_BOTH] = {4 * p * p * q * q, p * q, 2 * p * q},
+        [CALL_BOTH + CALL_SECOND] = {2 * p * q * q * q, p * q * q, 0},
+        [CALL_SECOND + CALL_SECOND] = {q * q * q * q, q * q * q, q * q},
+        [PATTERN_MISSING] = {1, 1, 1}};
+    for (size_t i = 0; i < PATTERNS; i++) {
+        unrelated[i] = given[i][0];
+        related[i] = (excess){given[i][1] - given[i][0], given[i][2] - given[i][0]};
+    }
+}
+
+static bool starts_row(const snp_list *chosen, size_t i)
+{
+    return i == 0 || chosen->snps[i].frequency != chosen->snps[i - 1].frequency;
+}
+
+static void give_likelihoods(spw_host *host, const snp_list *chosen)
+{
+    size_t entries = 0;
+    for (size_t i = 0; i < chosen->count; i++)
+        entries += starts_row(chosen, i) ? PATTERNS : 0;
+    size_t padded = words_for(chosen->count) * TILE;
+    uint32_t *rows = spw_alloc(host, padded, sizeof *rows);
+    double *unrelated = spw_alloc(host, entries, sizeof *unrelated);
+    excess *related = spw_alloc(host, entries, sizeof *related);
+
+    uint32_t filled = 0;
+    for (size_t i = 0; i < chosen->count; i++) {
+        if (starts_row(chosen, i)) {
+            fill_row(chosen->snps[i].frequency, unrelated + filled, related + filled);
+            filled += PATTERNS;
+        }
+        rows[i] = filled - PATTERNS;
+    }
+    spw_data(host, "rows", rows, padded * sizeof *rows);
+    spw_data(host, "unrelated", unrelated, entries * sizeof *unrelated);
+    spw_data(host, "related", related, entries * sizeof *related);
+}
+
+/* Frees the set's own calls, so that two copies are the most that exist at once. */
+static void give_calls(spw_host *host, plink_set *set, const snp_list *chosen)
+{
+    size_t groups = words_for(set->people);
+    size_t words = words_for(chosen->count);
+    uint64_t *calls = spw_alloc(host, groups * words, TILE * sizeof *calls);
+    for (size_t word = 0; word < words; word++) {
+        const uint64_t *rows[TILE] = {0};
+        for (size_t i = 0; i < TILE && word * TILE + i < chosen->count; i++)
+            rows[i] = row_of(&set->calls, chosen->snps[word * TILE + i].row);
+        for (size_t group = 0; group < groups; group++) {
+            uint64_t *tile = calls + (group * words + word) * TILE;
+            for (size_t i = 0; i < TILE; i++)
+                tile[i] = rows[i] != NULL ? rows[i][group] : ALL_MISSING;
+            transpose_tile(tile);
+        }
+    }
+    spw_free(host, set->calls.words);
+    set->calls.words = NULL;
+    spw_data(host, "calls", calls, groups * words * TILE * sizeof *calls);
+}
+
+#endif
