@@ -21,3 +21,5 @@ libspillway_a_SOURCES += \
 	src/base/totals.h \
 	src/base/units.c \
 	src/base/units.h
+
+unit_tests += tests/unit/test_history

@@ -3,8 +3,9 @@
 #include "base/units.h"
 #include "cluster/world.h"
 
-/* MPI counts in ints, so blocks travel in pieces. The watchdog times each piece afresh. */
-static const size_t piece_size = 16 * MIB;
+/* Blocks travel in pieces, because MPI counts in ints. Some transports move data only while both
+ * sides poll, so a piece is small enough to arrive before the wait for it backs off. */
+static const size_t piece_size = MIB;
 
 static int piece_at(size_t offset, size_t size)
 {

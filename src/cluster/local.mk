@@ -21,8 +21,20 @@ libspillway_a_SOURCES += \
 	src/cluster/world.c \
 	src/cluster/world.h
 
-# Programs that tests/test_cluster.py runs.
-cluster_test_programs = tests/ranks/exercise
+unit_tests += tests/unit/test_launcher tests/unit/test_protocol tests/unit/test_watchdog
+
+# Programs that tests/test_cluster.py and tests/test_simulator.py run.
+cluster_test_programs = tests/ranks/exercise tests/simulator/simulate
 EXTRA_PROGRAMS = $(cluster_test_programs)
 CLEANFILES += $(cluster_test_programs)
 check-runs: $(cluster_test_programs)
+
+tests_simulator_simulate_SOURCES = \
+	tests/simulator/agenda.c \
+	tests/simulator/agenda.h \
+	tests/simulator/chance.h \
+	tests/simulator/device.c \
+	tests/simulator/device.h \
+	tests/simulator/simulate.c \
+	tests/simulator/simulation.c \
+	tests/simulator/simulation.h

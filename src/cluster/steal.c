@@ -4,8 +4,12 @@ enum {
     /* A neighbour answers soonest, but a node's ranks tend to run dry together. */
     NEIGHBOUR_ATTEMPTS = 1,
 
-    /* More would mostly bother other idle ranks when work is scarce. */
-    RANDOM_ATTEMPTS = 2,
+    /* A rank that is hungry again this soon after a meal passes over its neighbours. Otherwise
+     * they would divide ever smaller crumbs among themselves while other nodes have plenty. */
+    LEAN_TICKS = 10,
+
+    /* In the simulator, more than this gain little, and fewer put more load on the lifelines. */
+    RANDOM_ATTEMPTS = 4,
 
     /* After this long a hungry rank asks someone else: its victim may be writing a file, or its
      * lifelines may all hold work that cannot be split. */
@@ -30,6 +34,7 @@ void steal_free(stealer *self)
 void steal_tick(stealer *self)
 {
     self->ticks_since_ask = LESSER(self->ticks_since_ask + 1, PATIENCE_TICKS);
+    self->lean_ticks = GREATER(self->lean_ticks - 1, 0);
 }
 
 void steal_receive_answer(stealer *self, const protocol_message *answer)
@@ -38,8 +43,10 @@ void steal_receive_answer(stealer *self, const protocol_message *answer)
         self->on_lifeline &= ~(UINT64_C(1) << answer->ticket);
     if (answer->ticket == FIRST_ASK_TICKET + self->asks)
         self->awaits_answer = false;
-    if (answer->kind == MESSAGE_LOOT)
+    if (answer->kind == MESSAGE_LOOT) {
         self->attempts = 0;
+        self->lean_ticks = LEAN_TICKS;
+    }
 }
 
 static void send_ask(member *rank, int victim, uint64_t ticket, uint64_t room)
@@ -79,7 +86,7 @@ static void hunt(stealer *self, member *rank)
     bool is_impatient = self->ticks_since_ask == PATIENCE_TICKS;
     if (self->awaits_answer && !is_impatient)
         return;
-    int near = LESSER(NEIGHBOUR_ATTEMPTS, rank->setup.node_size - 1);
+    int near = self->lean_ticks > 0 ? 0 : LESSER(NEIGHBOUR_ATTEMPTS, rank->setup.node_size - 1);
     int all = LESSER(near + RANDOM_ATTEMPTS, rank->setup.size - 1);
     if (self->attempts >= all)
         ask_lifelines(self, rank);

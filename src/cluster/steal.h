@@ -17,6 +17,7 @@ typedef struct {
     uint64_t asks;        /* ever made, lifelines apart */
     bool awaits_answer;   /* to the latest of them */
     int ticks_since_ask;  /* since the latest of them */
+    int lean_ticks;       /* until its last loot counts as having lasted */
     uint64_t on_lifeline; /* a bit for each lifeline that holds a request */
 
     /* As a victim. */

@@ -92,7 +92,7 @@ static void collectives(cluster *ranks, uint64_t bytes)
     broadcast(ranks, 0);
     broadcast(ranks, bytes);
     gather(ranks, 1);
-    gather(ranks, LESSER(bytes, 20 * MIB) / sizeof(uint64_t));
+    gather(ranks, bytes / sizeof(uint64_t));
     EXPECT(cluster_node_rank(ranks) < cluster_node_size(ranks));
 
     failure error = {0};
