@@ -3,7 +3,7 @@
  * The search starts from the "cross": the queens of two middle rows and two middle columns.
  * Rotations and reflections turn one cross into another, so only one cross of each class is
  * searched, and its solutions count once for each cross of the class. From there the search fills
- * the rows from the top, taking first whichever of the next few has the fewest free squares. */
+ * the rows from the last, taking first whichever of the next few has the fewest free squares. */
 #include <spillway.h>
 
 #if SPW_HOST
@@ -38,11 +38,12 @@ void spw_setup(spw_host *host)
 #define WINDOW LESSER(LESSER(BEST_WINDOW, SIDE), SPARE_BITS + 1)
 
 /* `rising` and `falling` are the diagonals taken, and `columns` and `rows` the lines still free.
- * `untried` is the squares of `row` that are yet to be tried. `weight` is the size of the cross's
- * class, and `images` says which symmetries give its members. A zeroed board leads nowhere. */
+ * `cursor` is the row being filled, plus 32 times the size of the cross's class; `untried` is that
+ * row's squares that are yet to be tried. `images` says which symmetries give the class's members.
+ * A zeroed board leads nowhere. */
 #define BOARD_FIELDS                                                                               \
     (uint64_t, rising), (uint64_t, falling), (uint32_t, columns), (uint32_t, rows),                \
-        (uint32_t, untried), (uint16_t, row), (uint16_t, weight)
+        (uint32_t, untried), (uint32_t, cursor)
 
 #if KEEP
 SPW_ITEM(board, BOARD_FIELDS, (uint8_t, images), (uint8_t, queens, N));
@@ -53,15 +54,17 @@ SPW_ITEM(board, BOARD_FIELDS);
 #define SPW_LANE_DEPTH 8 /* forced moves take no room, so few searches get deeper */
 #endif
 
+/* The next three take a row modulo 32, as a GPU's shifts do, so a cursor serves as it is. */
 SPW_INLINE void place(board *position, uint32_t row, uint32_t queen)
 {
     /* The bits are clear, and a GPU multiplies and adds in one instruction. */
-    position->rising += (uint64_t)queen * (1U << row);
-    position->falling += (uint64_t)queen * (1U << (SIDE - 1 - row));
+    uint32_t row_bit = spw_rotate_left(1, row);
+    position->rising += (uint64_t)queen * row_bit;
+    position->falling += (uint64_t)queen * spw_shift_pair(0, 1U << (SIDE - 1), row);
     position->columns -= queen;
-    position->rows &= ~(1U << row);
+    position->rows &= ~row_bit;
 #if KEEP
-    position->queens[row] = (uint8_t)(spw_popcount(queen - 1) - SPARE_BITS);
+    position->queens[row % 32] = (uint8_t)(spw_popcount(queen - 1) - SPARE_BITS);
 #endif
 }
 
@@ -77,22 +80,22 @@ SPW_INLINE uint32_t falling_at(const board *position, uint32_t row)
                           SIDE - 1 - row);
 }
 
-/* Of the free rows in a window that starts at the first, the one with the fewest free squares. */
+/* Of the free rows in a window that ends at the last, the one with the fewest free squares. */
 SPW_INLINE uint32_t tightest_row(const board *position)
 {
-    uint32_t first = spw_lowest_bit(position->rows | 1U << (SIDE - WINDOW));
-    uint32_t rising = rising_at(position, first + WINDOW - 1);
-    uint32_t falling = falling_at(position, first);
-    uint32_t rows = position->rows >> first;
-    uint32_t least = UINT32_MAX - 31;
+    uint32_t last = spw_highest_bit(position->rows | 1U << (WINDOW - 1));
+    uint32_t rising = rising_at(position, last);
+    uint32_t falling = falling_at(position, last - (WINDOW - 1));
+    uint32_t free_rows = position->rows << (31 - last);
+    uint32_t least = UINT32_MAX;
     SPW_UNROLL
     for (uint32_t i = 0; i < WINDOW; i++) {
-        uint32_t attacked = rising << (WINDOW - 1 - i) | falling << i;
+        uint32_t attacked = rising << i | falling << (WINDOW - 1 - i);
         uint32_t rank = spw_popcount(position->columns & ~attacked) * 32 + i;
-        if (rows & 1U << i)
-            least = LESSER(least, rank);
+        rank |= ~free_rows & 1U << (31 - i); /* a filled row ranks after all others */
+        least = LESSER(least, rank);
     }
-    return first + least % 32;
+    return last - least % 32;
 }
 
 /* ---- The cross ---- */
@@ -115,11 +118,11 @@ SPW_INLINE cross next_image(cross from, uint32_t turn)
     return turn % 2 == 0 ? transposed : mirrored;
 }
 
-/* The lowest rank of a class is searched. Queens near the top prune the first rows filled, so
+/* The lowest rank of a class is searched. Queens in the last rows prune the first ones filled, so
  * ranking by their rows saves a third of the steps. */
 SPW_INLINE uint32_t rank_of(cross of)
 {
-    uint32_t rank = (of.row[0] + of.row[1]) * SIDE + of.row[0];
+    uint32_t rank = (2 * SIDE - of.row[0] - of.row[1]) * SIDE + of.row[0];
     return (rank * SIDE + of.column[0]) * SIDE + of.column[1];
 }
 
@@ -150,7 +153,7 @@ SPW_INLINE bool place_cross(board *position, cross queens)
     const uint32_t column[] = {queens.column[0], queens.column[1], NEAR_LINE, FAR_LINE};
     position->columns = UINT32_MAX << SPARE_BITS;
     position->rows = UINT32_MAX >> SPARE_BITS;
-    position->row = (uint16_t)row[0];
+    position->cursor = row[0];
     position->untried = 1U << (SPARE_BITS + column[0]);
     SPW_UNROLL
     for (uint32_t i = 1; i < 4; i++) {
@@ -180,7 +183,7 @@ SPW_INLINE void spw_first(spw_context *context, uint64_t index, board *item)
     board start = *item;
     if (images == 0 || !place_cross(&start, queens))
         return;
-    start.weight = (uint16_t)spw_popcount(images);
+    start.cursor += 32 * spw_popcount(images);
 #if KEEP
     start.images = (uint8_t)images;
 #endif
@@ -216,19 +219,19 @@ SPW_INLINE void spw_step(spw_context *context, const board *item)
     board child = *item;
     uint32_t queen = item->untried & -item->untried;
     rest.untried -= queen;
-    if (rest.untried != 0)
-        spw_push(context, &rest);
 
-    place(&child, child.row, queen);
-    spw_add(context, solutions, child.rows == 0 ? child.weight : 0U);
+    place(&child, child.cursor, queen);
+    spw_add(context, solutions, child.rows == 0 ? child.cursor / 32 : 0);
 #if KEEP
     if (child.rows == 0)
         keep_images(context, &child);
 #endif
-
     uint32_t row = tightest_row(&child);
-    child.row = (uint16_t)row;
+    child.cursor = (child.cursor & ~31U) | row;
     child.untried = child.columns & ~(rising_at(&child, row) | falling_at(&child, row));
+
+    if (rest.untried != 0)
+        spw_push(context, &rest);
     if (child.untried != 0)
         spw_push(context, &child);
 }

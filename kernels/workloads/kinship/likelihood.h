@@ -187,7 +187,7 @@ SPW_INLINE evaluation evaluate(spw_context *context, uint32_t person1, uint32_t 
     for (size_t word = 0; word < words; word++) {
         uint64_t first = calls1[word * TILE];
         uint64_t second = calls2[word * TILE];
-        uint64_t missing = missing_calls(first) | missing_calls(second);
+        uint64_t missing = MISSING_IN(first) | MISSING_IN(second);
         count_matches(&result, first, second, missing);
         SPW_UNROLL
         for (uint32_t half = 0; half < 2; half++)

@@ -19,6 +19,7 @@
 #define CALL_BOTH 2U
 #define CALL_SECOND 3U
 #define LOW_BITS 0x5555555555555555ULL /* the lower bit of every call */
+#define MISSING_IN(calls) ((calls) & ~((calls) >> 1U) & LOW_BITS)
 
 /* A pair's pattern at a SNP is the sum of its two calls, which differs for every two genotypes. */
 #define PATTERN_MISSING 7U
@@ -37,11 +38,5 @@ typedef struct {
     uint32_t snps_in_file;
     double least_kinship;
 } panel;
-
-/* The low bit of each missing call. */
-static inline uint64_t missing_calls(uint64_t calls)
-{
-    return calls & ~(calls >> 1U) & LOW_BITS;
-}
 
 #endif

@@ -32,7 +32,7 @@ static allele_count count_alleles(const call_matrix *calls, size_t row)
     size_t missing = 0;
     size_t bits = 0; /* a call has a bit set for each copy of allele 2, and one if it is missing */
     for (size_t i = 0; i < word_count; i++) {
-        missing += (size_t)__builtin_popcountll(missing_calls(words[i]));
+        missing += (size_t)__builtin_popcountll(MISSING_IN(words[i]));
         bits += (size_t)__builtin_popcountll(words[i]);
     }
     return (allele_count){.called = word_count * TILE - missing, .seconds = bits - missing};
