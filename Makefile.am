@@ -38,6 +38,7 @@ include src/run/local.mk
 include src/cli/local.mk
 include jobs/local.mk
 include tests/local.mk
+include tests/fuzz/local.mk
 
 # For .ci/lint, which needs the generated headers too.
 .PHONY: lint-flags
