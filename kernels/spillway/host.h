@@ -75,14 +75,21 @@ const char *spw_text(spw_host *host, const char *name);
 /* ---- Describing the run ---- */
 
 /* Defines `name` as a macro for the step part. Each new set of values costs a compilation, so make
- * constants of sizes and pass the rest as data. */
+ * constants of sizes and pass the rest as data.
+ *
+ * The compilers keep a * b + c as two roundings, so that the GPU and the CPU give the same bits.
+ * spw_constant(host, "SPW_CONTRACT", 1) lets them fuse it into one, which is faster. */
 void spw_constant(spw_host *host, const char *name, int64_t value);
 void spw_constant_real(spw_host *host, const char *name, double value);
 
 /* Copies read-only data for the step, which finds it with spw_data_of. Up to 16 arrays. */
 void spw_data(spw_host *host, const char *name, const void *bytes, size_t size);
 
-/* The same for small, much-read data, found with spw_table_of. A GPU holds tables in shared
+/* The same without a copy, for a large array: takes over memory from spw_alloc, which the workload
+ * must not use again. */
+void spw_give_data(spw_host *host, const char *name, void *memory, size_t size);
+
+/* Like spw_data, for small, much-read data, found with spw_table_of. A GPU holds tables in shared
  * memory; their sizes are compile-time constants, and all together hold at most 200 KiB. */
 void spw_table(spw_host *host, const char *name, const void *bytes, size_t size);
 
@@ -143,7 +150,7 @@ bool spw_get_best(spw_host *host, int64_t *score);
 int64_t spw_get_witness(spw_host *host, const char *field, size_t index);
 double spw_get_real_witness(spw_host *host, const char *field, size_t index);
 
-/* Adds text to the summary. It goes to stdout, or to stderr under --json. */
+/* Adds text to the summary. It goes to stdout, or to stderr under --json or outside spw_present. */
 void spw_print(spw_host *host, const char *format, ...) SPW_PRINTF(2);
 
 /* ---- Errors, memory and files ---- */

@@ -7,6 +7,8 @@ libspillway_a_SOURCES += \
 	src/base/error.h \
 	src/base/history.c \
 	src/base/history.h \
+	src/base/library.c \
+	src/base/library.h \
 	src/base/log.c \
 	src/base/log.h \
 	src/base/outcome.c \

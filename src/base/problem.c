@@ -23,14 +23,18 @@ const problem_entry *problem_find(const problem *self, entry_kind kind, const ch
 
 void problem_set(problem *self, entry_kind kind, const char *name, const void *bytes, size_t size)
 {
-    void *copy = alloc_copy(bytes, size);
+    problem_adopt(self, kind, name, alloc_copy(bytes, size), size);
+}
+
+void problem_adopt(problem *self, entry_kind kind, const char *name, void *bytes, size_t size)
+{
     problem_entry *entry = find(self, kind, name);
     if (entry == NULL) {
-        LIST_ADD(self->entries, (problem_entry){kind, alloc_copy(name, strlen(name)), copy, size});
+        LIST_ADD(self->entries, (problem_entry){kind, alloc_copy(name, strlen(name)), bytes, size});
         return;
     }
     free(entry->bytes);
-    entry->bytes = copy;
+    entry->bytes = bytes;
     entry->size = size;
 }
 

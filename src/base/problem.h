@@ -63,6 +63,10 @@ typedef struct {
 
 /* Copies `bytes` into the entry of this kind and name, new or not. */
 void problem_set(problem *self, entry_kind kind, const char *name, const void *bytes, size_t size);
+
+/* The same without a copy: takes over `bytes`, which are from malloc and end in the zero byte. */
+void problem_adopt(problem *self, entry_kind kind, const char *name, void *bytes, size_t size);
+
 const problem_entry *problem_find(const problem *self, entry_kind kind, const char *name);
 void problem_free(problem *self);
 

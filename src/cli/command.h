@@ -27,6 +27,9 @@ typedef struct {
 
 extern const command run_command;
 extern const command resume_command;
+extern const command new_command;
+extern const command build_command;
+extern const command list_command;
 extern const command help_command;
 
 /* In the order of --help, and ending with NULL. */

@@ -1,9 +1,12 @@
 spillway_SOURCES += \
+	src/cli/build.c \
 	src/cli/command.h \
 	src/cli/help.c \
 	src/cli/json.c \
 	src/cli/json.h \
+	src/cli/list.c \
 	src/cli/main.c \
+	src/cli/new.c \
 	src/cli/options.c \
 	src/cli/options.h \
 	src/cli/run.c \

@@ -10,6 +10,9 @@
 const command *const all_commands[] = {
     &run_command,
     &resume_command,
+    &new_command,
+    &build_command,
+    &list_command,
     &help_command,
     NULL,
 };

@@ -12,4 +12,16 @@
 CHECKED bool compile_step(const problem *source, const step_target *target, step_code *code,
                           failure *error);
 
+/* The same, but it always compiles, with warnings on. `*messages` is then all that the compiler
+ * said, registers and spills included, or NULL if it did not run. The caller frees it. */
+CHECKED bool compile_step_verbosely(const problem *source, const step_target *target,
+                                    step_code *code, char **messages, failure *error);
+
+/* The macros that precede the workload's file and scheduler/scheduler.h. The caller frees them. */
+CHECKED bool compile_prelude(const problem *source, const step_target *target, char **prelude,
+                             failure *error);
+
+/* step_target.architecture for the CPU that this process runs on. */
+uint32_t compile_cpu_architecture(void);
+
 #endif

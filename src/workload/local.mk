@@ -1,3 +1,38 @@
 libspillway_a_SOURCES += \
+	src/workload/builtins.c \
+	src/workload/builtins.h \
+	src/workload/cache.c \
+	src/workload/cache.h \
+	src/workload/compile.c \
 	src/workload/compile.h \
+	src/workload/compilers.h \
+	src/workload/disk.c \
+	src/workload/disk.h \
+	src/workload/gpu_compiler.c \
+	src/workload/headers.c \
+	src/workload/headers.h \
+	src/workload/host.c \
+	src/workload/host.h \
+	src/workload/host_compiler.c \
+	src/workload/host_describe.c \
+	src/workload/host_file.c \
+	src/workload/host_outcome.c \
+	src/workload/includes.c \
+	src/workload/includes.h \
+	src/workload/module.c \
+	src/workload/module.h \
+	src/workload/options.c \
+	src/workload/options.h \
+	src/workload/prelude.c \
+	src/workload/process.c \
+	src/workload/process.h \
+	src/workload/sources.c \
+	src/workload/sources.h \
+	src/workload/text.c \
+	src/workload/text.h \
+	src/workload/unit.c \
+	src/workload/unit.h \
+	src/workload/workload.c \
 	src/workload/workload.h
+
+AM_CPPFLAGS += -DPKGLIBDIR='"$(pkglibdir)"'

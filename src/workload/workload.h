@@ -19,6 +19,14 @@ typedef struct {
 /* A FILE.c is compiled on first use, and cached. */
 CHECKED bool workload_open(const workload_spec *spec, workload **opened, failure *error);
 
+/* The same, but it always compiles, with warnings on. `*messages` is then all that the compiler
+ * said, or is left alone if it did not run. The caller frees it. */
+CHECKED bool workload_open_verbosely(const workload_spec *spec, workload **opened, char **messages,
+                                     failure *error);
+
+/* Writes the workload's module, which workload_open can load with no compiler. */
+CHECKED bool workload_save(const workload *self, const char *path, failure *error);
+
 /* The workload of a stored run: the built-in or file that it names, or `moved_to` if that is not
  * NULL. Refuses one whose source differs from the stored source, naming the difference. With
  * `stored_source` it compiles the stored source instead. */

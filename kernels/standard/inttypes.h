@@ -1,0 +1,14 @@
+/* <inttypes.h> for NVRTC. */
+#ifndef STANDARD_INTTYPES_H
+#define STANDARD_INTTYPES_H
+
+#include <stdint.h>
+
+#define PRId32 "d"
+#define PRIu32 "u"
+#define PRIx32 "x"
+#define PRId64 "ld"
+#define PRIu64 "lu"
+#define PRIx64 "lx"
+
+#endif

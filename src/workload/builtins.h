@@ -1,0 +1,16 @@
+/* The built-in workloads: modules beside the program in a build tree, or installed with it. */
+#ifndef WORKLOAD_BUILTINS_H
+#define WORKLOAD_BUILTINS_H
+
+#include "base/alloc.h"
+
+typedef LIST(char *) name_list;
+
+/* Their names, in order. */
+name_list builtins_list(void);
+void builtins_free(name_list *names);
+
+/* The path of this one's module, for the caller to free; NULL if there is no such built-in. */
+char *builtins_find(const char *name);
+
+#endif

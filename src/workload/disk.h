@@ -1,0 +1,33 @@
+/* Whole small files, and their paths. The caller frees all that these calls give. */
+#ifndef WORKLOAD_DISK_H
+#define WORKLOAD_DISK_H
+
+#include "base/alloc.h"
+
+typedef struct {
+    char *bytes; /* followed by a zero byte */
+    size_t size;
+} blob;
+
+/* These three are false with errno set. */
+
+/* Reads a regular file of up to 256 MiB. */
+CHECKED bool disk_read(const char *path, blob *contents);
+
+/* Others see the old file or the new one, and never a part. Follows the umask. */
+CHECKED bool disk_replace(const char *path, const void *bytes, size_t size);
+
+/* Makes the folders that `path` lies in, for this user alone. */
+CHECKED bool disk_make_parents(const char *path);
+
+bool disk_holds(const char *path, const void *bytes, size_t size);
+
+/* `name` as seen from the folder that the file `path` is in, without "." and needless "..". */
+char *path_beside(const char *path, const char *name) RETURNS_MEMORY;
+const char *path_last_part(const char *path);
+bool path_ends_with(const char *path, const char *ending);
+
+/* `path` with its folder made absolute; NULL with errno set if there is no such folder. */
+char *path_absolute(const char *path);
+
+#endif

@@ -1,0 +1,24 @@
+/* Building text in memory, and the bits of C syntax that generated code needs. */
+#ifndef WORKLOAD_TEXT_H
+#define WORKLOAD_TEXT_H
+
+#include "base/alloc.h"
+#include "base/units.h"
+
+/* Starts as {0}. After any call below, `at` is a string for the owner to free. */
+typedef LIST(char) text_buffer;
+
+void text_add(text_buffer *self, const char *format, ...) PRINTF_LIKE(2);
+void text_add_bytes(text_buffer *self, const char *bytes, size_t size);
+
+/* Adds a C string literal that stands for these bytes. */
+void text_add_literal(text_buffer *self, const char *bytes, size_t size);
+
+/* A finite number in as few digits as give it back exactly. */
+short_text text_of_real(double value);
+
+/* The length of the C identifier that `text` starts with, or 0. */
+size_t text_identifier_length(const char *text);
+bool text_is_identifier(const char *text);
+
+#endif
