@@ -86,7 +86,7 @@ static bool is_running_dry(const modelled_device *self)
     return (double)self->queue_work <= hunger_seconds * self->model.rate;
 }
 
-void modelled_run(modelled_device *self, double now)
+uint64_t modelled_run(modelled_device *self, double now)
 {
     double possible = GREATER(now - self->time, 0) * self->model.rate;
     uint64_t steps = LESSER((uint64_t)possible, self->queue_work);
@@ -102,6 +102,7 @@ void modelled_run(modelled_device *self, double now)
         modelled_put(self, &self->spare);
         self->spare.count = 0;
     }
+    return steps;
 }
 
 void modelled_hold(modelled_device *self, double seconds)

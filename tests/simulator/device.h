@@ -31,8 +31,8 @@ typedef struct {
 
 void modelled_free(modelled_device *self);
 
-/* Steps until `now`. */
-void modelled_run(modelled_device *self, double now);
+/* Steps until `now`, and returns the number of steps. */
+uint64_t modelled_run(modelled_device *self, double now);
 
 /* Makes no steps for that long. */
 void modelled_hold(modelled_device *self, double seconds);

@@ -39,7 +39,7 @@ static scenario hostile_scenario(uint64_t seed)
     plan.absences_a_second = chance_scale(&state, 0.01, 1) / plan.longest_delay;
     plan.wishes_a_second = chance_of(&state, 0.6) ? chance_scale(&state, 3, 300) : 0;
     plan.failures_a_second = chance_of(&state, 0.1) ? chance_scale(&state, 3, 300) : 0;
-    plan.time_limit = 100;
+    plan.stall_limit = 20;
     return plan;
 }
 
@@ -63,7 +63,7 @@ static scenario cluster_scenario(int ranks, double seconds)
                       .parcel_items = 64,
                       .longest_delay = 10e-3,
                       .delay_chance = 1e-3,
-                      .time_limit = 10 * seconds + 10};
+                      .stall_limit = 1};
 }
 
 static bool is_sound(const scenario *plan, const simulation_result *result)

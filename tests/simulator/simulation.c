@@ -34,7 +34,7 @@ typedef struct {
 struct simulation {
     const scenario *plan;
     uint64_t random_state;
-    double now;
+    double now, last_step;
     modelled_rank *ranks;
     int *rank_numbers;
     agenda turns;
@@ -259,7 +259,8 @@ static void take_turn(simulation *self, modelled_rank *rank)
 {
     double elapsed = LESSER(self->now - rank->last_turn, PROTOCOL_TICK_SECONDS);
     rank->last_turn = self->now;
-    modelled_run(&rank->device, self->now);
+    if (modelled_run(&rank->device, self->now) > 0)
+        self->last_step = self->now;
     raise_wishes(rank, elapsed);
     rank_status status = modelled_status(&rank->device, self->now);
     status.wishes = rank->wishes;
@@ -355,7 +356,7 @@ simulation_result simulate(const scenario *plan)
     while (!self.is_over && self.result.violation == NULL) {
         agenda_turn turn = self.turns.heap[0];
         self.now = turn.time;
-        check(&self, turn.time < plan->time_limit, "the search hung");
+        check(&self, turn.time < self.last_step + plan->stall_limit, "the search hung");
         if (self.result.violation == NULL)
             take_turn(&self, &self.ranks[turn.rank]);
     }

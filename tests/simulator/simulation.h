@@ -24,7 +24,7 @@ typedef struct {
     double absences_a_second; /* of each rank, in which it neither polls nor steps */
     double wishes_a_second;   /* for a cut, among all ranks */
     double failures_a_second; /* among all ranks */
-    double time_limit;        /* a longer run has hung */
+    double stall_limit;       /* so many seconds with no step anywhere are a hang */
 } scenario;
 
 typedef struct {
