@@ -12,7 +12,9 @@
 typedef struct {
     const void *records;
     size_t size;
-    uint64_t count; /* 0 after the last block */
+    uint64_t count;      /* 0 after the last block */
+    uint64_t list_count; /* elements in all their lists */
+    uint64_t checksum;
 } result_block;
 
 typedef struct result_reader result_reader;
@@ -21,6 +23,13 @@ typedef struct result_reader result_reader;
 CHECKED bool results_open(const char *path, const manifest *state, result_reader **opened,
                           failure *error);
 void results_close(result_reader *self); /* takes NULL */
+
+typedef struct {
+    uint64_t count, list_count, blocks;
+} result_amount;
+
+/* How much the reader gives in all. */
+result_amount results_amount(const result_reader *self);
 
 /* The next block, which has passed its checksum and lasts until the next call. */
 CHECKED bool results_next(result_reader *self, result_block *block, failure *error);

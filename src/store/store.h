@@ -22,6 +22,7 @@ typedef struct {
     uint64_t kind;       /* a part_kind */
     uint64_t begin, end; /* the rows that count; all of them, for results */
     uint64_t list_count; /* elements in all its results' lists */
+    uint64_t blocks;     /* into which its results are divided for checking */
     uint64_t checksum;
     uint64_t digest;  /* of its results; the digests of parts add up, modulo 2^64 */
     uint64_t scratch; /* 1 if it lies in --spill-dir, where no manifest may list it */
