@@ -74,11 +74,14 @@ SPW_INLINE uint32_t spw_add_max_halves(uint32_t a, uint32_t b, uint32_t c)
 #if SPW_GPU
     return __viaddmax_s16x2(a, b, c);
 #else
-    int16_t low = (int16_t)(a + b);
-    int16_t high = (int16_t)((a >> 16U) + (b >> 16U));
-    low = (int16_t)(low > (int16_t)c ? low : (int16_t)c);
-    high = (int16_t)(high > (int16_t)(c >> 16U) ? high : (int16_t)(c >> 16U));
-    return (uint32_t)(uint16_t)high << 16U | (uint16_t)low;
+    /* As vectors, so that a chain of these stays in vector registers. */
+    typedef uint16_t wrapping __attribute__((vector_size(4)));
+    typedef int16_t halves __attribute__((vector_size(4)));
+    halves sum = (halves)((wrapping)a + (wrapping)b);
+    halves most = (halves)c;
+    for (int half = 0; half < 2; half++)
+        most[half] = (int16_t)(sum[half] > most[half] ? sum[half] : most[half]);
+    return (uint32_t)most;
 #endif
 }
 
