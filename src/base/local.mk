@@ -3,6 +3,8 @@ libspillway_a_SOURCES += \
 	src/base/alloc.h \
 	src/base/clock.c \
 	src/base/clock.h \
+	src/base/decimal.c \
+	src/base/decimal.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/history.c \
@@ -25,3 +27,4 @@ libspillway_a_SOURCES += \
 	src/base/units.h
 
 unit_tests += tests/unit/test_history
+unit_tests += tests/unit/test_decimal tests/unit/test_units

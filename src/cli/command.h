@@ -30,6 +30,11 @@ extern const command resume_command;
 extern const command new_command;
 extern const command build_command;
 extern const command list_command;
+extern const command stop_command;
+extern const command status_command;
+extern const command verify_command;
+extern const command export_command;
+extern const command report_command;
 extern const command help_command;
 
 /* In the order of --help, and ending with NULL. */
@@ -38,5 +43,12 @@ CHECKED bool command_find(const char *name, const command **found, failure *erro
 
 /* Prints --help, with the options of the workload in `given` if it names one. */
 CHECKED bool help_print(const command *about, const arguments *given, failure *error);
+
+/* store_load with LOAD_FIGURES, brought up to date: a live run has its latest figures, and one that
+ * was killed is stopped. The caller frees `state` either way. */
+CHECKED bool status_load(const char *path, manifest *state, failure *error);
+
+/* All that `spillway status` does. */
+CHECKED bool status_print(const arguments *given, failure *error);
 
 #endif

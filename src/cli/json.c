@@ -1,9 +1,9 @@
 #include "cli/json.h"
 
-#include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "base/decimal.h"
 
 /* The length of the UTF-8 sequence of several bytes at `text`, or 0 (RFC 3629, section 4). */
 static size_t sequence_length(const unsigned char *text)
@@ -39,11 +39,8 @@ void json_text(const char *text, FILE *stream)
 
 void json_real(double number, FILE *stream)
 {
-    char text[32] = "null";
-    for (int digits = DBL_DIG; isfinite(number) && digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, number);
-        if (strtod(text, NULL) == number)
-            break;
-    }
+    char text[DECIMAL_ROOM] = "null";
+    if (isfinite(number))
+        *decimal_double(text, number) = 0;
     fputs(text, stream);
 }

@@ -13,6 +13,11 @@ const command *const all_commands[] = {
     &new_command,
     &build_command,
     &list_command,
+    &stop_command,
+    &status_command,
+    &verify_command,
+    &export_command,
+    &report_command,
     &help_command,
     NULL,
 };

@@ -13,12 +13,7 @@ static bool present(const invocation *call, const run_result *result, failure *e
     bool presented = result->workload == NULL ||
                      workload_present(result->workload, &state->problem, &state->shape,
                                       &state->outcome, json ? stderr : stdout, error);
-    if (json) {
-        summary_print_json(state, call->given.run.output, stdout);
-        putchar('\n');
-    } else {
-        summary_print(state, call->given.run.output, stdout);
-    }
+    summary_show(state, call->given.run.output, json);
     return presented;
 }
 

@@ -231,3 +231,13 @@ void summary_print_json(const manifest *state, const char *path, FILE *stream)
     json_text(path, stream);
     fputc('}', stream);
 }
+
+void summary_show(const manifest *state, const char *path, bool json)
+{
+    if (json) {
+        summary_print_json(state, path, stdout);
+        putchar('\n');
+    } else {
+        summary_print(state, path, stdout);
+    }
+}

@@ -18,4 +18,7 @@ void summary_print(const manifest *state, const char *path, FILE *stream);
 /* One object, with no line break in or after it. */
 void summary_print_json(const manifest *state, const char *path, FILE *stream);
 
+/* One or the other, on stdout. */
+void summary_show(const manifest *state, const char *path, bool json);
+
 #endif

@@ -277,14 +277,12 @@ typedef struct {
 static bool try_header(input *self, span line, uint64_t number, nearest_miss *miss)
 {
     input_csv *csv = self->csv;
-    bool commented = *line.begin == '#'; /* as numpy.savetxt writes a header */
+    line.begin += *line.begin == '#'; /* as numpy.savetxt writes a header */
     char where[sizeof(failure) / 2];
     snprintf(where, sizeof where, "%s:%" PRIu64, self->path, number);
     for (const char *separator = separators; *separator != 0; separator++) {
         csv->separator = *separator;
         split_header(line, *separator, &csv->columns);
-        if (commented && csv->columns.count > 0 && strcmp(csv->columns.at[0].name, "#") != 0)
-            split_header((span){line.begin + 1, line.end}, *separator, &csv->columns);
         failure error = {0};
         size_t used = 0;
         bool matched = columns_match(&csv->columns, &self->item, where, &used, &error);
