@@ -44,6 +44,4 @@ libspillway_a_SOURCES += \
 
 unit_tests += tests/unit/test_store_commits tests/unit/test_store_data
 EXTRA_DIST += tests/unit/store_fixture.h
-	src/store/store.h
-
 unit_tests += tests/unit/test_input
