@@ -236,8 +236,12 @@ static bool take_number(attempt *self, uint64_t number, failure *error)
     int parts = self->parts->descriptor;
     if (mkdirat(parts, self->name.text, 0777) != 0)
         return fail_to_claim(self, error);
-    TRY(io_open(&self->folder, self->parts, self->name.text, IO_FOLDER, error));
-    TRY(write_beat(self, self->beat, IO_CREATE, error));
+    failure cause = {0};
+    if (!io_open(&self->folder, self->parts, self->name.text, IO_FOLDER, &cause) ||
+        !write_beat(self, self->beat, IO_CREATE, &cause)) {
+        bool was_removed = faccessat(parts, self->name.text, F_OK, 0) != 0;
+        return was_removed ? lose_race(self, error) : FAIL(error, "%s", cause.message);
+    }
     folder_name name = name_of(number);
     if (renameat(parts, self->name.text, parts, name.text) != 0)
         return fail_to_claim(self, error);

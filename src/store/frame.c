@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "store/checksum.h"
 
@@ -187,7 +188,12 @@ bool frame_open_part(frame *self, const char *folder, const char *name, uint64_t
     char *path = alloc_format("%s/%s", folder, name);
     failure cause = {0};
     bool opened = frame_open(self, path, &cause);
-    if (!opened && self->file.cause == ENOENT)
+    if (!opened && access(folder, F_OK) != 0 && errno == ENOENT)
+        error_set(error, STATUS_USAGE,
+                  "%s: this folder is missing, and %s with it. Keep it beside the run's file; "
+                  "or, if the run has just finished, try again",
+                  folder, name);
+    else if (!opened && self->file.cause == ENOENT)
         error_set(error, STATUS_USAGE, "%s: this part of the run is missing", path);
     else if (!opened)
         error_set(error, cause.status, "%s", cause.message);

@@ -43,5 +43,5 @@ libspillway_a_SOURCES += \
 	src/store/winners.h
 
 unit_tests += tests/unit/test_store_commits tests/unit/test_store_data
-EXTRA_DIST += tests/unit/store_fixture.h
+EXTRA_DIST += tests/faults.c tests/formats tests/unit/store_fixture.h
 unit_tests += tests/unit/test_input

@@ -125,6 +125,8 @@ static bool consider_all(contest *self, result_reader *source, failure *error)
 
 static bool write_winners(contest *self, store_part *written, failure *error)
 {
+    if (self->candidates.count == 0)
+        return FAIL(error, "%s: damaged: a part is listed that has no results", self->folder->path);
     if (self->wanted > 0) {
         trim(self);
         for (size_t i = 0; i < self->candidates.count; i++)
