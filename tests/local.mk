@@ -5,6 +5,8 @@ LDADD = libspillway.a $(system_libraries) $(CMOCKA_LIBS)
 if HAVE_CMOCKA
 check_PROGRAMS = $(unit_tests)
 TESTS = $(unit_tests)
+else
+cmocka_notice = echo "Skipping the C unit tests: configure did not find cmocka."
 endif
 
 EXTRA_DIST += pytest.ini tests/local-slurm tests/open-mpi.supp $(srcdir)/tests/*.py
@@ -20,8 +22,6 @@ endif
 .PHONY: check-runs
 check-local: check-runs
 check-runs: all
-if !HAVE_CMOCKA
-	@echo "Skipping the C unit tests: configure did not find cmocka."
-endif
+	@$(cmocka_notice)
 	SPILLWAY='$(abs_builddir)/spillway' MPIRUN='$(MPIRUN)' PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest $(srcdir)/tests $(pytest_workers) $(PYTEST_FLAGS)
