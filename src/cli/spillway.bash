@@ -27,7 +27,7 @@ _spillway() {
     elif [[ $word == -* ]]; then
         choices="--help $(awk '/^  -/ { print $1 }' <<<"$help")"
     elif ((COMP_CWORD == 2)) && [[ ${help%%$'\n'*} == *" WORKLOAD "* ]]; then
-        choices=$("$program" list 2>/dev/null | awk '/^ {0,2}[a-z]+  / { print $1 }')
+        choices=$("$program" list 2>/dev/null | cut -d ' ' -f 1)
     fi
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
     if [[ $word != -* && $placeholder != *'|'* ]]; then

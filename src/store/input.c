@@ -1,12 +1,10 @@
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "store/checksum.h"
 #include "store/input_format.h"
 
 #define FINGERPRINT_BLOCK (256 * KIB) /* stays in the processor's cache until it is hashed */
@@ -14,20 +12,6 @@
 enum {
     LEAST_USER_BLOCK = 512 /* bytes that an HDF5 file may have before its signature */
 };
-
-bool input_read_bytes(const input *self, uint64_t offset, void *bytes, size_t size, failure *error)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t got =
-            pread(self->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
-        if (got == 0)
-            return REFUSE(error, "%s: the file has become shorter while it was read", self->path);
-        if (got < 0 && errno != EINTR)
-            return FAIL(error, "%s: cannot read it: %s", self->path, strerror(errno));
-        done += (size_t)GREATER(got, 0);
-    }
-    return true;
-}
 
 /* A folder's name may end in a colon too, so the file is the longest part that exists. */
 static void split_path(input *self, const char *path)
@@ -43,12 +27,9 @@ static void split_path(input *self, const char *path)
 
 static bool open_file(input *self, failure *error)
 {
-    /* Opening a pipe would otherwise wait for a writer. */
-    self->descriptor = open(self->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    TRY(io_open(&self->file, NULL, self->path, IO_READ, error));
     struct stat about;
-    if (self->descriptor < 0 || fstat(self->descriptor, &about) != 0)
-        return REFUSE(error, "%s: cannot read it: %s", self->path, strerror(errno));
-    if (!S_ISREG(about.st_mode))
+    if (fstat(self->file.descriptor, &about) != 0 || !S_ISREG(about.st_mode))
         return REFUSE(error,
                       "%s: not an ordinary file; every rank must be able to read any part "
                       "of the input",
@@ -62,7 +43,7 @@ static bool open_format(input *self, failure *error)
     static const char signature[] = "\211HDF\r\n\032\n";
     char found[sizeof signature - 1];
     for (uint64_t at = 0; at + sizeof found <= self->size; at = GREATER(2 * at, LEAST_USER_BLOCK)) {
-        TRY(input_read_bytes(self, at, found, sizeof found, error));
+        TRY(io_read(&self->file, at, found, sizeof found, error));
         if (memcmp(found, signature, sizeof found) == 0)
             return input_table_open(self, error);
     }
@@ -91,8 +72,7 @@ void input_close(input *self)
         return;
     input_csv_close(self->csv);
     input_table_close(self->table);
-    if (self->descriptor >= 0)
-        close(self->descriptor);
+    io_close(&self->file);
     free(self->dataset);
     free(self->path);
     free(self);
@@ -107,16 +87,15 @@ void input_extent(const input *self, uint64_t *begin, uint64_t *end)
 bool input_fingerprint(input *self, uint64_t *fingerprint, failure *error)
 {
     const char *name = self->dataset != NULL ? self->dataset : "";
-    uLong sum = crc32_z(0, (const Bytef *)name, strlen(name));
-    Bytef *block = alloc_resize(NULL, FINGERPRINT_BLOCK, 1);
+    *fingerprint = checksum_of(0, name, strlen(name));
+    char *block = alloc_zeroed(FINGERPRINT_BLOCK, 1);
     bool read = true;
     for (uint64_t at = 0; read && at < self->size; at += FINGERPRINT_BLOCK) {
         size_t size = LESSER(FINGERPRINT_BLOCK, self->size - at);
-        read = input_read_bytes(self, at, block, size, error);
-        sum = crc32_z(sum, block, size);
+        read = io_read(&self->file, at, block, size, error);
+        *fingerprint = checksum_of(*fingerprint, block, size);
     }
     free(block);
-    *fingerprint = self->size << 32U | sum;
     return read;
 }
 

@@ -46,7 +46,7 @@ static bool slide_window(input *self, uint64_t position, failure *error)
     csv->window_offset = position;
     csv->window_size = kept;
     size_t added = LESSER(READ_SIZE, self->size - position - kept);
-    TRY(input_read_bytes(self, position + kept, csv->window + kept, added, error));
+    TRY(io_read(&self->file, position + kept, csv->window + kept, added, error));
     csv->window_size += added;
     return true;
 }

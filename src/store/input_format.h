@@ -2,9 +2,8 @@
 #ifndef STORE_INPUT_FORMAT_H
 #define STORE_INPUT_FORMAT_H
 
-#include <stddef.h>
-
 #include "store/input.h"
+#include "store/io.h"
 
 typedef struct input_csv input_csv;
 typedef struct input_table input_table;
@@ -12,17 +11,13 @@ typedef struct input_table input_table;
 struct input {
     char *path;    /* of the file */
     char *dataset; /* NULL for CSV, or until the dataset is chosen */
-    int descriptor;
+    io_file file;
     uint64_t size; /* of the file when it was opened */
     spw_record item;
     uint64_t begin, end;
     input_csv *csv; /* one of these two */
     input_table *table;
 };
-
-/* Reads exactly `size` bytes of the file. */
-CHECKED bool input_read_bytes(const input *self, uint64_t offset, void *bytes, size_t size,
-                              failure *error);
 
 /* Opening sets the extent and the reader, which is there to be closed even after a failure. Reading
  * is as input_read promises, with `*count` zero at first. Closing takes NULL. */
