@@ -115,7 +115,7 @@ def test_a_thousand_ranks_in_a_narrow_dark_window(page, browse):
     assert seen["tiles"]["Held by checkpoints"] == "1%"
     assert "Least busy: rank 617 (10%)" in seen["text"]
     assert [row[-1] for row in seen["attempts"]] == ["killed", "complete"]
-    legends = dict(zip(seen["charts"], seen["legends"]))
+    legends = dict(zip(seen["charts"], seen["legends"], strict=True))
     assert "steps a second 1 T" in legends["Throughput"]
     assert "stolen 7.2 G" in legends["Items moved"]
     assert f"{MARKUP} 2,391" in legends["Best value"]
