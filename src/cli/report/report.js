@@ -96,10 +96,13 @@ function verdict() {
 
 function findings() {
   const lasting = end >= SHORT_RUN;
-  const lagging = ranks.filter((rank) => rank.busy < most(ranks, (each) => each.busy) / 2);
+  const busiest = most(ranks, (rank) => rank.busy);
+  const lagging = ranks.filter((rank) => rank.busy < busiest / 2);
+  const idleIn = (points) => sum(points, (point) => (1 - point.busy) * (point.seconds - point.from));
+  const tail = share(idleIn(rates().filter((point) => point.from >= 0.9 * end)), idleIn(rates()));
   return [
-    lasting && busy < WELL_USED && summary.ranks > 1 &&
-      `With the same work, about ${counted(Math.max(Math.ceil(busy * summary.ranks), 1), "rank")} would have been kept busy.`,
+    lasting && busy < WELL_USED && tail > 0.5 &&
+      `${percent(tail)} of the idle time lay in the last tenth of the run.`,
     lasting && lagging.length > 0 &&
       `${counted(lagging.length, "rank")} had work less than half as long as the busiest.`,
     lasting && lanes < 0.5 &&
