@@ -75,6 +75,9 @@ def test_rows_beyond_memory_come_once_and_an_export_reads_back(spillway, echo):
     assert np.array_equal(read_back(spillway, echo, "in.csv", *small, ranks=3), rows)
     (spillway.cwd / "out.h5").rename(spillway.cwd / "run.h5")
     assert np.array_equal(read_back(spillway, echo, "run.h5"), rows)
+    with h5py.File(spillway.cwd / "run.h5", "r+") as file:
+        file["results"][7] = file["results"][8]
+    assert "damaged" in spillway("run", echo, "--input", "run.h5", status=2).stderr
 
 
 def test_members_of_other_types_names_and_order(spillway, echo):

@@ -34,16 +34,12 @@ bool command_find(const char *name, const command **found, failure *error)
 }
 
 /* `words` are those after the program's name. */
-static bool understand(const char *const *words, size_t count, const command **chosen,
-                       arguments *given, failure *error)
+static bool choose(const char *const *words, size_t count, const command **chosen, failure *error)
 {
     if (count == 0)
         return REFUSE(error, "a command is missing; `spillway help` lists them");
-    if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0)
-        *chosen = &help_command;
-    else
-        TRY(command_find(words[0], chosen, error));
-    return arguments_parse(&(*chosen)->syntax, words + 1, count - 1, given, error);
+    bool asks_help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0;
+    return command_find(asks_help ? "help" : words[0], chosen, error);
 }
 
 static bool is_spokesman(const invocation *call)
@@ -58,10 +54,12 @@ static bool dispatch(const char *const *words, size_t count, invocation *call, f
         return true;
     }
     const command *chosen = NULL;
-    bool understood = understand(words, count, &chosen, &call->given, error);
+    bool known = choose(words, count, &chosen, error);
+    bool understood =
+        known && arguments_parse(&chosen->syntax, words + 1, count - 1, &call->given, error);
     log_set_quiet(call->given.quiet);
     /* Ranks meet even over a wrong command line, so that only one of them complains. */
-    if (chosen == NULL || chosen->collective) {
+    if (!known || chosen->collective) {
         run_catch_signals();
         TRY(cluster_open(&call->ranks, error));
     }

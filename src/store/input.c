@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "store/checksum.h"
 #include "store/input_format.h"
+#include "store/results.h"
 
 #define FINGERPRINT_BLOCK (256 * KIB) /* stays in the processor's cache until it is hashed */
 
@@ -84,8 +85,20 @@ void input_extent(const input *self, uint64_t *begin, uint64_t *end)
     *end = self->end;
 }
 
+/* A run's checksums are its own, so HDF5 would read its damage as data. */
+static bool verify_run(const input *self, failure *error)
+{
+    manifest state = {0};
+    verify_report report;
+    bool intact = store_verify(self->path, &state, &report, error);
+    manifest_free(&state);
+    return intact;
+}
+
 bool input_fingerprint(input *self, uint64_t *fingerprint, failure *error)
 {
+    if (self->is_run)
+        TRY(verify_run(self, error));
     const char *name = self->dataset != NULL ? self->dataset : "";
     *fingerprint = checksum_of(0, name, strlen(name));
     char *block = alloc_zeroed(FINGERPRINT_BLOCK, 1);

@@ -19,7 +19,8 @@ void input_close(input *self); /* takes NULL */
 /* The positions of all rows are `*begin` to `*end`. */
 void input_extent(const input *self, uint64_t *begin, uint64_t *end);
 
-/* A hash of the whole contents, by which a resume notices any change. */
+/* A hash of the whole contents, by which a resume notices any change. If the file is itself a
+ * run, refuses one that fails its checksums. */
 CHECKED bool input_fingerprint(input *self, uint64_t *fingerprint, failure *error);
 
 /* Reads up to `most` items from the stretch `*begin` to `end`, and advances `*begin`; it reaches

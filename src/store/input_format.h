@@ -13,6 +13,7 @@ struct input {
     char *dataset; /* NULL for CSV, or until the dataset is chosen */
     io_file file;
     uint64_t size; /* of the file when it was opened */
+    bool is_run;   /* Spillway wrote the file */
     spw_record item;
     uint64_t begin, end;
     input_csv *csv; /* one of these two */

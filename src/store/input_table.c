@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/record.h"
-#include "store/hdf5.h"
+#include "store/frame.h"
 #include "store/input_columns.h"
 #include "store/input_format.h"
 #include "store/input_value.h"
@@ -60,6 +60,11 @@ static bool choose_dataset(input *self, failure *error)
         self->dataset = alloc_format("/results");
         return true;
     }
+    if (self->is_run)
+        return REFUSE(error,
+                      "%s: this run has no results in its own file; if it has kept any, "
+                      "`spillway export -o NEW.h5` gathers them",
+                      self->path);
     table_search found = {0};
     herr_t visited = H5Lvisit(self->table->file, H5_INDEX_NAME, H5_ITER_INC, note_table, &found);
     self->dataset = found.first;
@@ -193,6 +198,7 @@ static bool match_members(input *self, hid_t compound, const char *where, failur
 static bool open_locked(input *self, failure *error)
 {
     TRY(hdf5_open(self->path, &self->table->file, error));
+    self->is_run = H5Aexists(self->table->file, VERSION_ATTRIBUTE) > 0;
     if (self->dataset == NULL)
         TRY(choose_dataset(self, error));
     char where[sizeof(failure) / 2];
