@@ -21,6 +21,8 @@
 
 #if SPW_HOST
 #include "spillway/host.h"
+#elif defined(SPW_CHECKING)
+#include "spillway/checking.h"
 #else
 #include "spillway/step.h"
 #endif

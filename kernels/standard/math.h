@@ -2,8 +2,8 @@
 #ifndef STANDARD_MATH_H
 #define STANDARD_MATH_H
 
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY __builtin_bit_cast(float, 0x7f800000)
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)
 

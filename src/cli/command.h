@@ -28,6 +28,7 @@ typedef struct {
 extern const command run_command;
 extern const command resume_command;
 extern const command new_command;
+extern const command check_command;
 extern const command build_command;
 extern const command list_command;
 extern const command stop_command;

@@ -1,5 +1,6 @@
 spillway_SOURCES += \
 	src/cli/build.c \
+	src/cli/check.c \
 	src/cli/command.h \
 	src/cli/csv.c \
 	src/cli/csv.h \
@@ -19,6 +20,8 @@ spillway_SOURCES += \
 	src/cli/stop.c \
 	src/cli/summary.c \
 	src/cli/summary.h \
+	src/cli/trial.c \
+	src/cli/trial.h \
 	src/cli/verify.c
 
 # The report's page, with its style and scripts in place, as the bytes of an array.

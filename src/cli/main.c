@@ -11,6 +11,7 @@ const command *const all_commands[] = {
     &run_command,
     &resume_command,
     &new_command,
+    &check_command,
     &build_command,
     &list_command,
     &stop_command,

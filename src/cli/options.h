@@ -14,6 +14,7 @@ typedef struct {
     bool resume, force;
     bool json, quiet, help;
     bool man_page;
+    uint32_t sm; /* check --sm */
 } arguments;
 
 /* A way to read an option's value into a member of `arguments`. */

@@ -8,10 +8,9 @@
 #include <nvrtc.h>
 #include <pthread.h>
 
-/* Workloads are C, and NVRTC compiles C++. */
+/* The warnings left out are of unused variables and functions, which constants often leave. */
 #define FLAGS                                                                                      \
-    "-std=c++20 -default-device --device-int128 -lineinfo -Drestrict=__restrict__ -D_Bool=bool "   \
-    "-D_Static_assert=static_assert -D_Alignas=alignas -D_Alignof=alignof "                        \
+    "-std=c++20 -default-device --device-int128 -lineinfo --pre-include=dialect.h "                \
     "--diag-suppress=177,550"
 
 #define NVRTC_FUNCTIONS(EACH)                                                                      \

@@ -50,7 +50,7 @@ static command_line full_command(const unit_files *files, const char *output)
     command_add_split(&command, FLAGS);
     for (size_t i = 0; i < files->flags->count; i++)
         command_add(&command, files->flags->at[i]);
-    const char *words[] = {"-I", files->headers, "-o", output, files->path};
+    const char *words[] = {"-isystem", files->headers, "-o", output, files->path};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         command_add(&command, words[i]);
     command_add_split(&command, user_flags());

@@ -19,6 +19,8 @@ libspillway_a_SOURCES += \
 	src/workload/host_outcome.c \
 	src/workload/includes.c \
 	src/workload/includes.h \
+	src/workload/messages.c \
+	src/workload/messages.h \
 	src/workload/module.c \
 	src/workload/module.h \
 	src/workload/options.c \

@@ -1,34 +1,16 @@
 #include "workload/unit.h"
 
-#include <string.h>
-
+#include "workload/messages.h"
 #include "workload/sources.h"
 
 #define UNIT_FILE "unit.c"
 
-/* Drops the lines that only say that the unit includes the workload. */
-static void tidy_messages(char *messages, const char *unit_path)
-{
-    char *inclusion = alloc_format("from %s:", unit_path);
-    char *kept = messages;
-    for (const char *line = messages; *line != 0;) {
-        size_t length = strcspn(line, "\n");
-        length += line[length] == '\n';
-        if (memmem(line, length, inclusion, strlen(inclusion)) == NULL)
-            kept = (char *)memmove(kept, line, length) + length;
-        line += length;
-    }
-    while (kept > messages && kept[-1] == '\n')
-        kept--;
-    *kept = 0;
-    free(inclusion);
-}
-
 static bool compile_files(const unit *self, const unit_files *files, blob *code, failure *error)
 {
-    char *messages = NULL;
-    TRY(self->compiler->compile(files, code, &messages, error));
-    tidy_messages(messages, files->path);
+    char *said = NULL;
+    TRY(self->compiler->compile(files, code, &said, error));
+    char *messages = messages_explain(said, files);
+    free(said);
     if (code->bytes == NULL)
         error_set(error, STATUS_USAGE, "%s does not compile%s:\n%s",
                   sources_main(self->source)->name, self->compiler->purpose, messages);
