@@ -38,3 +38,6 @@ libspillway_a_SOURCES += \
 	src/workload/workload.h
 
 AM_CPPFLAGS += -DPKGLIBDIR='"$(pkglibdir)"'
+
+unit_tests += tests/unit/test_cache tests/unit/test_host tests/unit/test_sources
+EXTRA_DIST += tests/unit/scratch_folder.h

@@ -1,0 +1,226 @@
+#include <math.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "scratch_folder.h"
+
+#include "workload/compile.h"
+#include "workload/host.h"
+#include "workload/text.h"
+
+typedef void host_code(spw_host *host, void *argument);
+
+static failure call(host_code *code, void *argument, problem *made)
+{
+    spw_host host = {.problem = made, .changes = made};
+    failure error = {0};
+    bool accepted = host_call(&host, code, argument, &error);
+    assert_int_equal(error.status, accepted ? STATUS_OK : STATUS_USAGE);
+    return error;
+}
+
+static void assert_refused(host_code *code, void *argument, const char *words)
+{
+    problem made = {0};
+    failure error = call(code, argument, &made);
+    assert_says(&error, words);
+    problem_free(&made);
+}
+
+static void write_gzip(const char *path, const text_buffer *text)
+{
+    gzFile file = gzopen(path, "wb1");
+    assert_int_equal(gzfwrite(text->at, 1, text->count, file), text->count);
+    assert_int_equal(gzclose(file), Z_OK);
+}
+
+static void join_lines(spw_host *host, void *joined)
+{
+    spw_file *file = spw_open(host, "in");
+    for (const char *line = NULL; (line = spw_read_line(file)) != NULL;)
+        text_add(joined, "%s|", line);
+    assert_null(spw_read_line(file));
+}
+
+static void assert_lines(const char *expected)
+{
+    text_buffer joined = {0};
+    text_add_bytes(&joined, "", 0);
+    assert_int_equal(call(join_lines, &joined, NULL).status, STATUS_OK);
+    assert_true(strcmp(joined.at, expected) == 0);
+    free(joined.at);
+}
+
+static void every_line_ending_is_taken(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {{"", ""},
+                                           {"a", "a|"},
+                                           {"\n", "|"},
+                                           {"a\r\n\r\nb\rc\n\rd\r", "a||b|c||d|"},
+                                           {"\xEF\xBB\xBF"
+                                            "a\nb",
+                                            "a|b|"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        write_text("in", cases[i][0]);
+        assert_lines(cases[i][1]);
+    }
+}
+
+/* The shifts put each byte of a CRLF at the end of a read, whatever the size of reads is. */
+static void lines_cross_the_reads(void **state)
+{
+    (void)state;
+    for (int shift = 0; shift < 3; shift++) {
+        text_buffer text = {0};
+        text_buffer expected = {0};
+        for (int i = 0; i < 200000; i++) {
+            int width = i == 0 ? 1 + shift : i == 190000 ? 1500000 : 1;
+            text_add(&text, "%*d\r\n", width, i % 10);
+            text_add(&expected, "%*d|", width, i % 10);
+        }
+        write_text("in", text.at);
+        assert_lines(expected.at);
+        write_gzip("in", &text);
+        assert_lines(expected.at);
+        free(text.at);
+        free(expected.at);
+    }
+}
+
+static void read_header_and_bytes(spw_host *host, void *bytes)
+{
+    spw_file *file = spw_open(host, "in");
+    assert_string_equal(spw_read_line(file), "P5");
+    assert_int_equal(spw_read_bytes(file, bytes, 8), 3);
+    spw_refuse_at(file, "found %s", (char *)bytes);
+}
+
+static void bytes_follow_lines(void **state)
+{
+    (void)state;
+    write_text("in", "P5\r\nabc");
+    assert_refused(read_header_and_bytes, (char[8]){0}, "in:1: found abc");
+}
+
+static void read_all(spw_host *host, void *path)
+{
+    spw_file *file = spw_open(host, path);
+    while (spw_read_line(file) != NULL)
+        continue;
+}
+
+static void unreadable_files_are_refused(void **state)
+{
+    (void)state;
+    assert_refused(read_all, (char[]){"in"}, "cannot read in: No such file");
+    assert_refused(read_all, (char[]){"."}, "cannot read .: Is a directory");
+    assert_true(disk_replace("in", "a\nb\0c\n", 6));
+    assert_refused(read_all, (char[]){"in"}, "in:2: found a NUL byte");
+
+    text_buffer text = {0};
+    for (int i = 0; i < 1000; i++)
+        text_add(&text, "%d\n", i * i);
+    write_gzip("in", &text);
+    free(text.at);
+    struct stat status;
+    assert_int_equal(stat("in", &status), 0);
+    for (off_t size = status.st_size - 1; size > 10; size = size * 9 / 10) {
+        assert_int_equal(truncate("in", size), 0);
+        assert_refused(read_all, (char[]){"in"}, "in: the gzip stream is cut short");
+    }
+}
+
+static void describe(spw_host *host, void *unused)
+{
+    (void)unused;
+    spw_constant(host, "LEAST", INT64_MIN);
+    spw_constant_real(host, "TWO", 2);
+    spw_constant_real(host, "THIRD", 1.0 / 3);
+    spw_table(host, "small", "abc", 3);
+    spw_table(host, "next", "abc", 3);
+    spw_data(host, "copied", "abc", 3);
+    spw_give_data(host, "given", memcpy(spw_alloc(host, 100, 1), "xyz", sizeof "xyz"), 2);
+    spw_total(host, "lowest", SPW_MIN);
+    spw_total(host, "highest", SPW_MAX);
+    spw_histogram(host, "sizes", 7);
+    spw_maximise(host, "value", 10);
+    spw_set_bound(host, 5);
+    assert_true(spw_get_constant(host, "LEAST") == INT64_MIN);
+    assert_string_equal(spw_get_data(host, "given", NULL), "xy");
+}
+
+static void the_prelude_follows_the_description(void **state)
+{
+    (void)state;
+    problem made = {0};
+    failure error = call(describe, NULL, &made);
+    assert_int_equal(made.settings.goal.bound, -5);
+    char *prelude = NULL;
+    assert_true(compile_prelude(&made, &(step_target){.backend = BACKEND_CPU}, &prelude, &error));
+    static const char *const lines[] = {" LEAST (-9223372036854775807 - 1)\n",
+                                        " TWO 2.0\n",
+                                        " THIRD 0.3333333333333333\n",
+                                        " SPW_TABLE_next 16\n",
+                                        " SPW_TABLE_BYTES 32\n",
+                                        " SPW_DATA_given 1\n",
+                                        " SPW_MAX_highest 1\n",
+                                        " SPW_BINS_OF_sizes 7\n",
+                                        " SPW_SENSE -1\n",
+                                        " SPW_KEEP_BEST 2\n"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        assert_non_null(strstr(prelude, lines[i]));
+    free(prelude);
+    problem_free(&made);
+}
+
+#define MISTAKES(EACH)                                                                             \
+    EACH(bad_name, spw_constant(host, "a b", 1), "\"a b\" is not a C identifier")                  \
+    EACH(infinite, spw_constant_real(host, "X", INFINITY), "must be finite")                       \
+    EACH(large_table, spw_table(host, "t", spw_alloc(host, MIB, 1), MIB), "use spw_data")          \
+    EACH(many_bins, spw_histogram(host, "h", MOST_BINS + 1), "can have 4096")                      \
+    EACH(total_twice, (spw_total(host, "t", SPW_SUM), spw_total(host, "t", SPW_MAX)), "twice")     \
+    EACH(early_bound, spw_set_bound(host, 1), "spw_minimise or spw_maximise first")                \
+    EACH(bad_keep, spw_minimise(host, "cost", -2), "cannot keep -2")                               \
+    EACH(negative_count, spw_first_count(host, (uint64_t)-1), "-1 is negative")                    \
+    EACH(early_total, spw_get_total(host, "t"), "no outcome yet")                                  \
+    EACH(no_option, spw_integer(host, "-x"), "declares no option \"-x\"")                          \
+    EACH(overflow, spw_alloc(host, SIZE_MAX, 2), "not enough host memory")                         \
+    EACH(huge, spw_resize(host, spw_alloc(host, 1, 1), GIB, GIB), "not enough host memory")        \
+    EACH(foreign, spw_give_data(host, "d", host, 1), "not from spw_alloc")
+
+#define DEFINE(name, code, message)                                                                \
+    static void name(spw_host *host, void *unused)                                                 \
+    {                                                                                              \
+        (void)unused;                                                                              \
+        (void)(code);                                                                              \
+    }
+MISTAKES(DEFINE)
+
+static void too_many_arrays(spw_host *host, void *unused)
+{
+    (void)unused;
+    for (char name[] = "a"; name[0] <= 'z'; name[0]++)
+        spw_data(host, name, NULL, 0);
+}
+
+static void mistakes_are_named(void **state)
+{
+    (void)state;
+#define CHECK(name, code, message) assert_refused(name, NULL, message);
+    MISTAKES(CHECK)
+    assert_refused(too_many_arrays, NULL, "q is one more than the 16 arrays");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_prelude_follows_the_description),
+        cmocka_unit_test(mistakes_are_named),
+        IN_SCRATCH_FOLDER(every_line_ending_is_taken),
+        IN_SCRATCH_FOLDER(lines_cross_the_reads),
+        IN_SCRATCH_FOLDER(bytes_follow_lines),
+        IN_SCRATCH_FOLDER(unreadable_files_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
