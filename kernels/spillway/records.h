@@ -72,8 +72,11 @@
 SPW_INLINE void spw_copy_text(char *copy, const char *text, uint32_t size)
 {
     SPW_NO_UNROLL
-    for (uint32_t i = 0; i + 1 < size && text[i] != 0; i++)
+    for (uint32_t i = 0; i + 1 < size; i++) {
+        if (text[i] == 0)
+            break;
         copy[i] = text[i];
+    }
 }
 
 SPW_INLINE void spw_describe_field(spw_field *field, const char *name, uint32_t type, uint32_t size,

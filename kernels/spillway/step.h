@@ -27,11 +27,11 @@ typedef struct spw_context spw_context;
 /* Declares the item struct `name`, and these functions for it:
  *
  *   spw_first  (yours) fills in first item number `index`. The item starts zeroed. One thread runs
- *              it, whatever the width; it may read data and tables, and may not push or keep.
+ *              it, whatever the width; it may read data and add to totals, but not push or keep.
  *   spw_step   (yours) does one item's work.
  *   spw_push   queues a copy of an item. In depth order, the item pushed last runs next. */
 #define SPW_ITEM(name, ...)                                                                        \
-    SPW_KIND(name, __VA_ARGS__);                                                                   \
+    SPW_RECORD(name, __VA_ARGS__) \
     typedef name spw_item;                                                                         \
     SPW_INLINE void spw_describe_spw_item(spw_record *record)                                      \
     {                                                                                              \

@@ -1,0 +1,117 @@
+/* A worker is a warp. This is its state as each of its lanes holds it, in registers. */
+#ifndef SCHEDULER_CONTEXT_H
+#define SCHEDULER_CONTEXT_H
+
+/* A step needs room for all its pushes but the last. */
+#define SPW_LANE_SPARE (SPW_PUSHES > 1 ? SPW_PUSHES - 1 : 0)
+#define SPW_LANE_ROWS                                                                              \
+    (SPW_LANES > 1 && SPW_LANE_ITEMS > SPW_LANE_SPARE ? SPW_LANE_ITEMS : SPW_LANE_ITEMS + SPW_LANE_SPARE)
+#define SPW_LANE_ROW_WORDS (SPW_WORDS * SPW_LANES)
+
+#define SPW_SHARED_SHARES (SPW_HAS_WIDTH(SPW_WARP) ? SPW_BLOCK_WARPS : 1U)
+#define SPW_AT_LEAST_ONE(count) ((count) > 0 ? (count) : 1)
+
+typedef struct __attribute__((aligned(16))) {
+    uint32_t words[4];
+} spw_quad;
+#define SPW_QUADS(bytes) SPW_AT_LEAST_ONE(((bytes) + sizeof(spw_quad) - 1) / sizeof(spw_quad))
+
+/* A block's shared memory. */
+typedef struct {
+    spw_quad tables[SPW_QUADS(SPW_TABLE_BYTES)];
+    spw_quad for_steps[SPW_SHARED_SHARES][SPW_QUADS(SPW_SHARED_BYTES)];
+#if SPW_LANE_ITEMS > 0
+    /* The first row is read, and never used, by lanes that pop an empty stack. */
+    spw_word lane_rows[1 + SPW_BLOCK_WARPS * SPW_LANE_ROWS][SPW_LANE_ROW_WORDS];
+#endif
+    uint64_t partial[SPW_BLOCK_WARPS];  /* each warp's share of a block-wide reduction */
+    uint32_t top[SPW_BLOCK_WARPS];      /* where each worker's lanes push next */
+    uint32_t benched[SPW_BLOCK_WARPS];  /* each worker's block-wide items, a bit a place */
+    uint32_t bins[SPW_AT_LEAST_ONE(SPW_BINS)];
+} spw_block_memory;
+
+struct spw_context {
+    const spw_launch *launch;
+    spw_block_memory *memory;
+    uint32_t lane, warp, worker;
+
+    /* The worker's stack, a ring in device memory. Like all else that is not marked, these are the
+     * same in every lane. */
+    spw_word *stack;
+    uint32_t bottom, count;
+
+    /* This lane's next item, and its own stack. Arrays stay outside this struct: one that is
+     * indexed at run time would drag all of it out of the registers. */
+    spw_held *next;
+    bool has_next;
+    int32_t lane_top; /* in bytes from lane_stack */
+    char *lane_stack;
+
+    /* The running step, by lane. */
+    uint32_t width;
+    uint32_t owner;      /* the warp whose item it is */
+    uint32_t push_at;    /* a position on the owner's stack; each engine says which */
+    uint32_t pushes, keeps;
+    bool halt;           /* the worker must leave after this step */
+    int64_t bound;
+
+    /* Counts for this launch, by lane. */
+    uint64_t pushed, stepped, lane_slots;
+    uint64_t sum_low[SPW_AT_LEAST_ONE(SPW_SUMS)];
+    int64_t sum_high[SPW_AT_LEAST_ONE(SPW_SUMS)];
+    int64_t extremes[SPW_AT_LEAST_ONE(SPW_EXTREMES)];
+    int64_t *real_cells;
+};
+
+/* Ends the launch for all workers. */
+SPW_INLINE void spw_stop_all(spw_context *context)
+{
+    spw_store(&context->launch->control->stop, 1);
+}
+
+SPW_INLINE void spw_fail(spw_context *context, const char *message, int64_t value)
+{
+    spw_control *control = context->launch->control;
+    if (spw_fetch_add(&control->failed, 1) == 0) {
+        spw_copy_text(control->failure, message, SPW_MESSAGE_SIZE);
+        control->failure_value = value;
+    }
+    context->halt = true;
+}
+
+/* Counts a push, and says whether the room that was reserved for the step holds it. */
+SPW_INLINE bool spw_may_push(spw_context *context)
+{
+    if (context->pushes + 1 > (uint32_t)(SPW_PUSHES)) {
+        spw_fail(context, "a step pushed more items than SPW_PUSHES allows", SPW_PUSHES);
+        return false;
+    }
+    context->pushes++;
+    return true;
+}
+
+SPW_INLINE const void *spw_data_at(spw_context *context, uint32_t index)
+{
+    return context->launch->data[index];
+}
+
+SPW_INLINE const void *spw_table_at(spw_context *context, uint32_t offset)
+{
+    return (const char *)context->memory->tables + offset;
+}
+
+/* Runs the step of `slot`'s kind, if that kind has the given width. The names are prefixed because
+ * the workload's own names appear among them. */
+#define SPW_CALL_STEP(wanted, kind, width, step)                                                   \
+    if ((width) == (wanted) && SPW_TAG_OF(spw_current) == SPW_TAG_##kind)                          \
+        step(spw_self, &spw_current->as_##kind);
+
+SPW_INLINE void spw_call_step(spw_context *spw_self, const spw_slot *spw_current, uint32_t spw_width)
+{
+    spw_self->width = spw_width;
+    spw_self->pushes = 0;
+    spw_self->keeps = 0;
+    SPW_EACH_KIND(SPW_CALL_STEP, spw_width)
+}
+
+#endif

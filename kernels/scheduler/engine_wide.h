@@ -1,0 +1,155 @@
+/* The engine for workloads with warp-wide or block-wide steps. A worker moves a batch from its stack
+ * to its bench, where items stay while they run: thread-wide ones side by side, then warp-wide ones
+ * in turn, then block-wide ones, with the help of the block's other workers. `top` holds the ring
+ * position of the next push. */
+#ifndef SCHEDULER_ENGINE_WIDE_H
+#define SCHEDULER_ENGINE_WIDE_H
+
+#define SPW_RESERVE (SPW_BATCH * SPW_AT_LEAST_ONE((uint32_t)(SPW_PUSHES)))
+#define SPW_SURPLUS 2U
+
+SPW_INLINE uint32_t spw_owning_worker(spw_context *context)
+{
+    return context->worker - context->warp + context->owner;
+}
+
+SPW_INLINE spw_slot *spw_bench(spw_context *context)
+{
+    return (spw_slot *)context->launch->benches + (size_t)spw_owning_worker(context) * SPW_BATCH;
+}
+
+/* Only one wide step at a time pushes on a stack, so its lanes can count for themselves. */
+SPW_INLINE spw_slot *spw_next_slot(spw_context *context)
+{
+    uint32_t position = context->width == SPW_THREAD
+                            ? spw_block_fetch_add(&context->memory->top[context->warp], 1)
+                            : context->push_at + context->pushes - 1;
+    spw_word *stack = spw_stack_of(context->launch, spw_owning_worker(context));
+    return (spw_slot *)(void *)spw_ring_slot(context->launch, stack, position);
+}
+
+#define SPW_PUSH(context, kind, member, tag, item)                                                 \
+    if (spw_may_push(context)) {                                                                   \
+        spw_slot *spw_target = spw_next_slot(context);                                             \
+        spw_barrier(context);                                                                      \
+        SPW_TEAM_ASSIGN(context, kind, &spw_target->member, item);                                 \
+        if (spw_lane(context) == 0)                                                                \
+            SPW_SET_TAG(spw_target, tag);                                                          \
+        spw_barrier(context);                                                                      \
+    }
+
+#define SPW_OR_IS_OF_WIDTH(wanted, kind, width, step)                                              \
+    || ((width) == (wanted) && SPW_TAG_OF(spw_current) == SPW_TAG_##kind)
+
+SPW_INLINE bool spw_is_of_width(const spw_slot *spw_current, uint32_t spw_width)
+{
+    return false SPW_EACH_KIND(SPW_OR_IS_OF_WIDTH, spw_width);
+}
+
+/* The team steps the items at the given places of the owner's bench, in turn. */
+SPW_INLINE void spw_step_together(spw_context *context, uint32_t places, uint32_t width)
+{
+    uint32_t *top = &context->memory->top[context->owner];
+    context->width = width;
+    context->push_at = *top;
+    if (SPW_SENSE && (SPW_SEVERAL_KINDS || width == SPW_BLOCK))
+        context->bound = spw_reduce_min(context, context->bound);
+    for (; places != 0; places &= places - 1) {
+        spw_call_step(context, spw_bench(context) + spw_lowest_bit(places), width);
+        context->push_at += context->pushes;
+        spw_barrier(context);
+    }
+    if (spw_lane(context) == 0)
+        *top = context->push_at;
+}
+
+SPW_INLINE void spw_begin_pushes(spw_context *context)
+{
+    if (context->lane == 0)
+        context->memory->top[context->warp] = context->bottom + context->count;
+    spw_sync_warp();
+}
+
+SPW_INLINE void spw_end_pushes(spw_context *context)
+{
+    spw_sync_warp();
+    uint32_t count = context->memory->top[context->warp] - context->bottom;
+    if (context->lane == 0)
+        context->pushed += count - context->count;
+    context->count = count;
+    spw_sync_warp();
+}
+
+/* Steps one batch, apart from its block-wide items, whose places it returns. */
+SPW_INLINE uint32_t spw_step_batch(spw_context *context)
+{
+    spw_slot *bench = spw_bench(context);
+    uint32_t batch = spw_lesser(context->count, SPW_BATCH);
+    SPW_FOR_SLOTS(place, batch, context->lane)
+    spw_move_slot(context->lane, (spw_word *)(void *)(bench + place), 1,
+                  spw_stack_slot(context, spw_height_in_line(context, place)), 1);
+    spw_drop_next(context, batch);
+    spw_begin_pushes(context);
+
+    bool seated = context->lane < batch;
+    const spw_slot *own = bench + (seated ? context->lane : 0);
+    if (SPW_HAS_WIDTH(SPW_THREAD) && seated)
+        spw_call_step(context, own, SPW_THREAD);
+    spw_sync_warp();
+    uint32_t for_warp = spw_ballot(seated && spw_is_of_width(own, SPW_WARP));
+    if (SPW_HAS_WIDTH(SPW_WARP) && for_warp != 0)
+        spw_step_together(context, for_warp, SPW_WARP);
+    uint32_t for_block = spw_ballot(seated && spw_is_of_width(own, SPW_BLOCK));
+    spw_end_pushes(context);
+
+    context->stepped += seated;
+    context->lane_slots += context->lane < SPW_BATCH;
+    return for_block;
+}
+
+SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
+{
+    uint32_t for_block = 0;
+    do
+        for_block = spw_step_batch(context);
+    while (--steps > 0 && for_block == 0 && context->count > 0 && context->count < enough &&
+           !spw_any_lane(context->halt));
+    if (context->lane == 0)
+        context->memory->benched[context->warp] = for_block;
+}
+
+SPW_INLINE void spw_engine_serve(spw_context *context)
+{
+    if (!SPW_HAS_WIDTH(SPW_BLOCK))
+        return;
+    uint32_t *benched = context->memory->benched;
+    spw_begin_pushes(context);
+    spw_sync_block(false);
+    for (context->owner = 0; context->owner < SPW_BLOCK_WARPS; context->owner++)
+        if (benched[context->owner] != 0)
+            spw_step_together(context, benched[context->owner], SPW_BLOCK);
+    context->owner = context->warp;
+    spw_sync_block(false);
+    if (context->lane == 0)
+        benched[context->warp] = 0;
+    spw_end_pushes(context);
+}
+
+/* The bench is empty between turns. */
+SPW_INLINE uint32_t spw_engine_held(spw_context *context)
+{
+    (void)context;
+    return 0;
+}
+
+SPW_INLINE void spw_engine_offer(spw_context *context)
+{
+    (void)context;
+}
+
+SPW_INLINE void spw_engine_park(spw_context *context)
+{
+    (void)context;
+}
+
+#endif

@@ -1,0 +1,129 @@
+/* Balance between the workers of a device. An idle worker sets its bit and watches its own header. A
+ * busy one clears that bit, which makes the idle stack its own, fills the stack and writes the
+ * header. Nobody waits for a particular worker, so none need be resident; and a gift to one that
+ * has left simply lies on its stack at the next launch. */
+#ifndef SCHEDULER_SHARING_H
+#define SCHEDULER_SHARING_H
+
+/* One look covers a word of bits for each lane. */
+#define SPW_GROUP_WORKERS (32U * SPW_LANES)
+
+/* Enough for the taker to share in turn; more would only keep it waiting. */
+#define SPW_MOST_GIVEN 256U
+
+#define SPW_NOBODY UINT32_MAX
+
+/* Where a busy worker looks for idle ones. */
+typedef struct {
+    uint32_t group;
+    uint32_t misses; /* looks in a row that found none */
+    uint32_t random;
+} spw_lookout;
+
+SPW_INLINE uint32_t spw_groups(spw_context *context)
+{
+    return (context->launch->workers + SPW_GROUP_WORKERS - 1) / SPW_GROUP_WORKERS;
+}
+
+/* Whether some workers are likely to be idle. */
+SPW_INLINE bool spw_others_wait(spw_context *context, const spw_lookout *lookout)
+{
+    return lookout->misses < spw_groups(context);
+}
+
+SPW_INLINE uint32_t spw_some_bit(uint32_t bits, uint32_t random)
+{
+    return (spw_lowest_bit(spw_shift_pair(bits, bits, random)) + random) % 32;
+}
+
+/* Low numbers are preferred, because blocks are dealt to the multiprocessors in turn: scarce work
+ * then spreads over all of them. Among those the choice is random, so that givers rarely clash. */
+SPW_INLINE uint32_t spw_find_idle(spw_context *context, spw_lookout *lookout)
+{
+    uint32_t first_word = lookout->group * SPW_LANES;
+    uint32_t bits = spw_load(&context->launch->control->idle[first_word + context->lane]);
+    uint32_t words = spw_ballot(bits != 0);
+    if (words == 0) {
+        lookout->group = lookout->group + 1 < spw_groups(context) ? lookout->group + 1 : 0;
+        lookout->misses += spw_others_wait(context, lookout);
+        return SPW_NOBODY;
+    }
+    lookout->group = 0;
+    lookout->misses = 0;
+    lookout->random = lookout->random * 1664525U + 1013904223U;
+    uint32_t low_words = words & 0xffffU;
+    uint32_t word = low_words != 0 ? spw_some_bit(low_words * 0x10001U, lookout->random >> 27U) % 16
+                                   : spw_some_bit(words | words >> 16U, lookout->random >> 27U) | 16U;
+    return (first_word + word) * 32 + spw_some_bit(spw_shuffle(bits, word), lookout->random >> 22U);
+}
+
+SPW_INLINE bool spw_claim_idle(spw_context *context, uint32_t taker)
+{
+    uint32_t bit = 1U << taker % 32;
+    uint32_t *word = &context->launch->control->idle[taker / 32];
+    bool won = spw_any_lane(context->lane == 0 && (spw_fetch_and_acquire(word, ~bit) & bit) != 0);
+    spw_sync_warp();
+    return won;
+}
+
+/* Gives up to half of this worker's items to an idle one, if there is one. Returns how many. */
+SPW_INLINE uint32_t spw_share(spw_context *context, spw_lookout *lookout)
+{
+    const spw_launch *launch = context->launch;
+    uint32_t half = (context->count + spw_engine_held(context)) / 2;
+    if (half == 0 || (SPW_LANE_ITEMS == 0 && context->count < SPW_SURPLUS))
+        return 0;
+    uint32_t taker = spw_find_idle(context, lookout);
+    if (taker == SPW_NOBODY)
+        return 0;
+    spw_engine_offer(context);
+    uint32_t given = spw_lesser(spw_lesser(half, context->count), SPW_MOST_GIVEN);
+    if (SPW_LANE_ITEMS > 0)
+        given = spw_lesser(given, (context->count + 1) / 2);
+    if (given == 0 || !spw_claim_idle(context, taker))
+        return 0;
+
+    /* The taker counts as busy before it can have finished the gift. */
+    if (context->lane == 0)
+        spw_fetch_add(&launch->control->busy, 1);
+    spw_word *stack = spw_stack_of(launch, taker);
+    SPW_FOR_SLOTS(i, given, context->lane)
+    spw_move_slot(context->lane, spw_ring_slot(launch, stack, i), SPW_STACK_STRIDE,
+                  spw_stack_slot(context, i), SPW_STACK_STRIDE);
+    spw_drop_oldest(context, given);
+    spw_sync_warp();
+    if (context->lane == 0)
+        spw_store_release(&launch->headers[taker].count, given);
+    return given;
+}
+
+/* The last worker to go idle ends the launch. */
+SPW_INLINE void spw_go_idle(spw_context *context)
+{
+    spw_control *control = context->launch->control;
+    context->bottom = 0;
+    spw_sync_warp();
+    if (context->lane != 0)
+        return;
+    spw_stack_header *header = &context->launch->headers[context->worker];
+    header->bottom = 0;
+    spw_store(&header->count, 0);
+    spw_or_release(&control->idle[context->worker / 32], 1U << context->worker % 32);
+    if (spw_fetch_add(&control->busy, UINT32_MAX) == 1)
+        spw_stop_all(context);
+}
+
+/* Takes over what has been given to this idle worker, if anything. */
+SPW_INLINE uint32_t spw_receive(spw_context *context)
+{
+    const uint32_t *letterbox = &context->launch->headers[context->worker].count;
+    uint32_t count = 0;
+    /* Acquiring empties the multiprocessor's cache, so it is not for every look. */
+    if (context->lane == 0 && spw_load(letterbox) != 0)
+        count = spw_load_acquire(letterbox);
+    context->count = spw_shuffle(count, 0);
+    spw_sync_warp();
+    return context->count;
+}
+
+#endif

@@ -1,0 +1,110 @@
+/* The trees of the Unbalanced Tree Search benchmark 2.1 (Olivier and others, LCPC 2006), with its
+ * SHA-1 generator. */
+#include <spillway.h>
+
+#include "uts/sha1.h"
+
+#define BINOMIAL 0
+#define GEOMETRIC 1
+#define HYBRID 2
+#define BALANCED 3
+
+/* Row h of the thresholds holds, for each count, the least random number that gives a node at depth
+ * h more children than that. So the step needs no floating point, and all processors agree. */
+#define ROW_LENGTH 128
+
+typedef struct {
+    uint32_t root[5];
+    uint32_t root_children;
+    uint32_t rows;          /* depths that follow the geometric rule, or have balanced children */
+    uint32_t fertile_below; /* binomial rule: a lower random number means children */
+    uint32_t children;      /* of a fertile binomial node, or an inner balanced one */
+} tree_rules;
+
+#if SPW_HOST
+#include "uts/setup.h"
+#else
+
+/* The children `first` to `last` of the node with this state; they lie at `depth`. */
+SPW_ITEM(siblings, (uint32_t, state, 5), (uint32_t, depth), (uint32_t, first), (uint32_t, last));
+#define SPW_PUSHES 3
+
+/* More siblings than this are split in two, so that several lanes can work on them. */
+#ifndef MOST_IN_A_ROW
+#define MOST_IN_A_ROW (TYPE == BINOMIAL ? 2U : 100U)
+#endif
+
+SPW_INLINE uint32_t geometric_children(spw_context *context, uint32_t depth, uint32_t random)
+{
+    const uint32_t *row = spw_data_of(context, uint32_t, thresholds) + (size_t)depth * ROW_LENGTH;
+    /* Most nodes have few children, so the bisection starts with a short stretch. */
+    const uint32_t stretch = 32;
+    const uint32_t *next = row;
+    while (next[stretch - 1] <= random)
+        next += stretch;
+    SPW_UNROLL
+    for (uint32_t stride = stretch / 2; stride > 0; stride /= 2)
+        next += next[stride - 1] <= random ? stride : 0;
+    return (uint32_t)(next - row);
+}
+
+SPW_INLINE uint32_t count_children(spw_context *context, uint32_t depth, uint32_t random)
+{
+    const tree_rules *rules = spw_table_of(context, tree_rules, rules);
+    if (TYPE != BINOMIAL && depth < rules->rows)
+        return TYPE == BALANCED ? rules->children : geometric_children(context, depth, random);
+    if (ENDLESS && !LONE_ROOT)
+        spw_fail(context, "against all odds, the power-law tree reached depth", depth);
+    if (TYPE == GEOMETRIC || TYPE == BALANCED)
+        return 0;
+    return random < rules->fertile_below ? rules->children : 0;
+}
+
+SPW_INLINE void spw_first(spw_context *context, uint64_t index, siblings *item)
+{
+    (void)index;
+    const tree_rules *rules = spw_table_of(context, tree_rules, rules);
+    for (int i = 0; i < 5; i++)
+        item->state[i] = rules->root[i];
+    item->depth = rules->root_children > 0;
+    item->last = rules->root_children - item->depth;
+    spw_add(context, nodes, item->depth);
+}
+
+SPW_INLINE void push_later_siblings(spw_context *context, const siblings *item)
+{
+    siblings later = *item;
+    if (TYPE != GEOMETRIC && item->last - item->first >= MOST_IN_A_ROW) {
+        later.first = item->first + 1 + (item->last - item->first) / 2;
+        spw_push(context, &later);
+        later.last = later.first - 1;
+    }
+    later.first = item->first + 1;
+    if (later.first <= later.last)
+        spw_push(context, &later);
+}
+
+/* Visits the first of the siblings. A childless root stands in as its own only sibling. */
+SPW_INLINE void spw_step(spw_context *context, const siblings *item)
+{
+    push_later_siblings(context, item);
+
+    siblings below;
+    sha1_of_child(below.state, item->state, item->first);
+    for (uint32_t repeat = 1; repeat < HASHES; repeat++)
+        sha1_again(below.state, item->state, item->first);
+    uint32_t children = count_children(context, item->depth, below.state[4] & INT32_MAX);
+    if (LONE_ROOT)
+        children = 0;
+
+    spw_add(context, nodes, 1U);
+    spw_add(context, leaves, (uint32_t)(children == 0));
+    spw_max(context, depth, item->depth);
+    if (children > 0) {
+        below.depth = item->depth + 1;
+        below.first = 0;
+        below.last = children - 1;
+        spw_push(context, &below);
+    }
+}
+#endif

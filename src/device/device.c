@@ -1,0 +1,89 @@
+#include "device/device.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/machine.h"
+
+void device_close(device *self)
+{
+    if (self != NULL && !self->stuck)
+        self->methods->close(self);
+}
+
+void *device_allocate(device *self, size_t size)
+{
+    void *memory = self->methods->allocate(self, GREATER(size, 1));
+    if (memory != NULL)
+        self->allocated += size;
+    return memory;
+}
+
+void device_release(device *self, void *memory, size_t size)
+{
+    if (memory == NULL || self->stuck)
+        return;
+    self->methods->release(self, memory, GREATER(size, 1));
+    self->allocated -= size;
+}
+
+void device_read_memory(device *self, uint64_t *free_bytes, uint64_t *total_bytes)
+{
+    self->methods->read_memory(self, free_bytes, total_bytes);
+
+    /* Ranks on one card or node read the same figure. This file stands in for a card of the size
+     * that it holds, so that tests can give each rank its own reading, and change it mid-run. */
+    const char *stand_in = getenv("SPILLWAY_DEVICE_SIZE_FILE");
+    if (stand_in != NULL && machine_number_in_file(stand_in, total_bytes))
+        *free_bytes = *total_bytes - LESSER(*total_bytes, self->allocated);
+}
+
+void *device_map_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void *device_allocate_host(device *self, size_t size)
+{
+    void *memory = device_map_memory(size);
+    if (memory == NULL)
+        return NULL;
+    /* Huge pages are several times quicker to fault in and to pin. */
+    madvise(memory, size, MADV_HUGEPAGE);
+    if (self->methods->pin(self, memory, size))
+        return memory;
+    munmap(memory, size);
+    return NULL;
+}
+
+void device_release_host(device *self, void *memory, size_t size)
+{
+    if (memory == NULL || self->stuck)
+        return;
+    self->methods->unpin(self, memory);
+    munmap(memory, size);
+}
+
+bool device_copy(device *self, copy_direction direction, void *to, const void *from, size_t size,
+                 failure *error)
+{
+    self->methods->copy(self, direction, to, from, size);
+    return self->methods->finish_copies(self, error);
+}
+
+/* The libraries' own exit handlers would wait for the launch. */
+static void leave_at_once(int status, void *unused)
+{
+    (void)unused;
+    fflush(NULL);
+    _exit(status);
+}
+
+void device_abandon(device *self)
+{
+    self->stuck = true;
+    on_exit(leave_at_once, NULL);
+}
