@@ -13,6 +13,8 @@ libspillway_a_SOURCES += \
 	src/base/library.h \
 	src/base/log.c \
 	src/base/log.h \
+	src/base/machine.c \
+	src/base/machine.h \
 	src/base/outcome.c \
 	src/base/outcome.h \
 	src/base/problem.c \

@@ -1,17 +1,15 @@
 /* The CPU as a device: a thread for each block, and plain memory. */
 #include "device/device.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/alloc.h"
+#include "base/library.h"
 #include "base/machine.h"
 #include "base/units.h"
 #include "device/faults.h"
@@ -34,8 +32,7 @@ struct cpu {
     cpu_thread *threads;
     uint32_t thread_count;
 
-    void *library;
-    int library_file;
+    library step;
     void (*work)(const spw_launch *launch, uint32_t block, void *shared);
     spw_build build;
 
@@ -87,24 +84,7 @@ static void unload(cpu *self)
             munmap(self->threads[i].shared, self->build.shared_bytes);
         self->threads[i].shared = NULL;
     }
-    if (self->library != NULL)
-        dlclose(self->library);
-    if (self->library_file >= 0)
-        close(self->library_file);
-    self->library = NULL;
-    self->library_file = -1;
-}
-
-/* The file stays open: the loader tells libraries apart by path, and gdb reads them by it. */
-static bool open_library(cpu *self, const step_code *code, failure *error)
-{
-    self->library_file = memfd_create("spillway-step", MFD_CLOEXEC);
-    if (self->library_file < 0 || write(self->library_file, code->bytes, code->size) != (ssize_t)code->size)
-        return FAIL(error, "cannot hold the compiled step: %s", strerror(errno));
-    char *path = alloc_format("/proc/%d/fd/%d", (int)getpid(), self->library_file);
-    self->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    free(path);
-    return self->library != NULL || REFUSE(error, "cannot load the compiled step: %s", dlerror());
+    library_unload(&self->step);
 }
 
 static bool cpu_load(device *base, const step_code *code, const step_tuning *tuning, spw_build *build,
@@ -113,10 +93,10 @@ static bool cpu_load(device *base, const step_code *code, const step_tuning *tun
     (void)tuning;
     cpu *self = (cpu *)base;
     unload(self);
-    TRY(open_library(self, code, error));
+    TRY(library_load(&self->step, "the compiled step", code->bytes, code->size, error));
     void (*describe)(spw_build *) = NULL;
-    *(void **)&describe = dlsym(self->library, "spw_describe");
-    *(void **)&self->work = dlsym(self->library, "spw_work");
+    *(void **)&describe = library_find(&self->step, "spw_describe");
+    *(void **)&self->work = library_find(&self->step, "spw_work");
     if (describe == NULL || self->work == NULL)
         return FAIL(error, "the compiled step lacks the scheduler");
 
@@ -294,7 +274,6 @@ bool device_open_cpu(const device_identity *identity, uint32_t threads, device *
     cpu *self = alloc_zeroed(1, sizeof *self);
     self->base = (device){.methods = &cpu_methods, .identity = *identity};
     self->memory_limit = identity->memory;
-    self->library_file = -1;
     self->threads = alloc_zeroed(threads, sizeof *self->threads);
 
     pthread_condattr_t monotonic;

@@ -130,7 +130,10 @@ bool crew_open(crew *self, device *processor, const spw_build *build, const prob
     void *empty = alloc_zeroed(bytes[AREA_HEADERS], 1);
     bool cleared = device_copy(processor, TO_DEVICE, areas[AREA_HEADERS], empty, bytes[AREA_HEADERS], error);
     free(empty);
-    return cleared && upload_entries(self, source, areas[AREA_TABLES], error);
+    double began = clock_now();
+    TRY(cleared && upload_entries(self, source, areas[AREA_TABLES], error));
+    self->upload_seconds = clock_now() - began;
+    return true;
 }
 
 void crew_close(crew *self)

@@ -32,6 +32,7 @@ typedef struct {
     spw_control *control;
     uint64_t stacked; /* items on the workers' stacks, as of the last crew_finish */
     bool running, stopping;
+    double upload_seconds; /* that the problem's data took */
 } crew;
 
 /* The device memory that crew_open takes. */

@@ -33,7 +33,7 @@ typedef struct {
     page_pool pools[TIER_DISK];
     batch_list lists[TIER_COUNT]; /* by turn */
     uint64_t items[TIER_COUNT];   /* now */
-    uint64_t moved[TIER_COUNT];   /* so far, from the tier before */
+    uint64_t moved[TIER_COUNT];   /* from the tier before, since the owner last cleared it */
     uint64_t copy_rounds;         /* calls of tiers_finish_copies */
     char *staging;                /* pinned; borrowed */
     uint64_t staging_items;

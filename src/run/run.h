@@ -33,6 +33,7 @@ typedef struct {
     backend_kind backend;
     uint32_t threads;
     double gpu_share; /* a fraction */
+    uint32_t concurrent_runs; /* in a batch: how many share this process's device and memory */
     step_tuning tuning;
     search_order order;
     memory_cap device_memory, host_memory;
@@ -53,8 +54,8 @@ CHECKED bool run_execute(cluster *ranks, const run_options *options, run_result 
                          failure *error);
 void run_result_free(run_result *self);
 
-/* From now on SIGINT, SIGTERM and SIGUSR1 make this process's runs checkpoint and stop, and a crash
- * in a step is reported as one. Call it before cluster_open. */
+/* From now on SIGINT, SIGTERM and SIGUSR1 make this process's runs checkpoint and stop.
+ * Call it before cluster_open. */
 void run_catch_signals(void);
 
 #endif

@@ -1,0 +1,72 @@
+/* One attempt at a run, as one rank sees it, and the stages that it goes through. */
+#ifndef RUN_ATTEMPT_H
+#define RUN_ATTEMPT_H
+
+#include "run/alarms.h"
+#include "run/progress.h"
+#include "run/run.h"
+#include "run/search.h"
+
+typedef struct {
+    cluster *ranks;
+    const run_options *options;
+    bool leader; /* rank 0, which commits */
+    store *store;
+    store_ticket ticket;
+    workload *workload; /* the leader's */
+
+    /* The problem, the shape, the state and the bound are on every rank; the rest is the leader's.
+     * `parts` lists the results so far, and the work to be dealt out or last saved. */
+    manifest state;
+
+    loaded_step step;
+    memory_budget budget;
+    input *input;
+    search search;
+    alarms alarms;
+    progress progress; /* the leader's */
+
+    double began;          /* this attempt, by clock_now */
+    double seconds_before; /* of the earlier attempts */
+    double searching_since;
+    double stall_seconds;
+    double stop_file_read_at;
+    bool first_hit; /* it has ended the run */
+    const char *stop_reason; /* NULL until this rank has one */
+    failure failure_aside; /* of the search, while the ranks were busy with a commit */
+} attempt;
+
+/* All of these are collective, and fail on all ranks together. */
+
+/* begin.c: claims the output, and sets up or loads the problem. */
+CHECKED bool attempt_begin(attempt *self, failure *error);
+
+/* begin.c: the leader's problem and figures go to the other ranks. */
+void attempt_share_state(attempt *self);
+
+/* begin.c: opens --input for the loaded step, and checks that it is the one that the run began with. */
+CHECKED bool attempt_open_input(attempt *self, bool new_run, failure *error);
+
+/* loop.c: searches until the round has no more work, or the run stops and has been saved. */
+CHECKED bool attempt_search(attempt *self, bool *stopped, failure *error);
+
+/* checkpoint.c: at a cut, saves all ranks' work and commits it. Unless the run is `stopping`, the
+ * search goes on meanwhile. */
+CHECKED bool attempt_checkpoint(attempt *self, bool stopping, failure *error);
+
+/* checkpoint.c: at the end of a round, brings all ranks' results and counts to the leader. */
+CHECKED bool attempt_close_round(attempt *self, failure *error);
+
+/* checkpoint.c: the leader commits its state as it stands. */
+CHECKED bool attempt_commit(attempt *self, run_state state, failure *error);
+
+/* Seconds of running so far, over all attempts. */
+double attempt_seconds(const attempt *self);
+
+/* The leader records an event in the run's history. */
+void attempt_note(attempt *self, event_kind kind, double duration, double held);
+
+/* loop.c: this rank's reasons for a cut, as WISH_ bits. Not collective. */
+uint32_t attempt_wishes(attempt *self);
+
+#endif

@@ -1,0 +1,69 @@
+#include "run/harvest.h"
+
+#include "base/record.h"
+
+void harvest_close(harvest *self)
+{
+    free(self->scores.at);
+}
+
+static int compare_scores(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* Any K results bound the K-th best, so one rank's own will do. */
+static void tighten_to_kth_best(harvest *self)
+{
+    size_t keep = (size_t)self->goal.keep;
+    if (self->goal.keep <= 1 || self->scores.count < keep)
+        return;
+    qsort(self->scores.at, self->scores.count, sizeof *self->scores.at, compare_scores);
+    self->scores.count = keep;
+    self->bound = LESSER(self->bound, self->scores.at[keep - 1]);
+}
+
+/* Counts the whole records among the first `size` bytes of the staging buffer, and returns their
+ * size. */
+static size_t inspect_records(harvest *self, size_t size)
+{
+    const spw_shape *shape = self->shape;
+    size_t least = record_result_size(shape, 0);
+    if (shape->list.size == 0 && self->goal.sense == 0) {
+        self->count += size / least;
+        return size / least * least;
+    }
+    const spw_field *field = record_find(&shape->result, self->goal.field);
+    size_t at = 0;
+    while (at + least <= size) {
+        result_view result = record_result_at(shape, self->staging + at);
+        if (at + result.size > size)
+            break;
+        at += result.size;
+        self->count++;
+        if (self->goal.sense == 0)
+            continue;
+        int64_t score = self->goal.sense * record_integer(field, result.row, 0);
+        self->best = LESSER(self->best, score);
+        if (self->goal.keep > 1 && score < self->bound)
+            LIST_ADD(self->scores, score);
+    }
+    return at;
+}
+
+bool harvest_fetch(harvest *self, failure *error)
+{
+    while (self->waiting_bytes > 0) {
+        size_t size = LESSER(self->waiting_bytes, self->staging_bytes);
+        TRY(device_copy(self->device, TO_HOST, self->staging, self->waiting, size, error));
+        size = inspect_records(self, size);
+        if (size == 0)
+            return FAIL(error, "a step overwrote the results; `spillway check` can find the line");
+        tighten_to_kth_best(self);
+        if (self->store != NULL)
+            TRY(store_add_results(self->store, self->staging, size, error));
+        self->waiting += size;
+        self->waiting_bytes -= size;
+    }
+    return true;
+}

@@ -1,0 +1,110 @@
+/* The rank's main loop. */
+#include "run/attempt.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "run/market.h"
+
+/* A launch is paused now and then, for its counts, its bound and the budget. The pauses must cost
+ * little, also where a long step makes each of them slow. */
+#define LEAST_SLICE_SECONDS 0.04
+#define MOST_SLICE_SECONDS 1.5
+#define SLICE_FOR_A_PAUSE 200.0
+
+/* The loop turns quickly after an event, since others often follow, and then ever more slowly. */
+#define LEAST_WAIT_SECONDS 30e-6
+#define MOST_WAIT_SECONDS 1e-3
+#define WAIT_FOR_A_LULL 0.1
+
+#define STOP_FILE_SECONDS 0.2
+
+uint32_t attempt_wishes(attempt *self)
+{
+    const search *own = &self->search;
+    double now = clock_now();
+    if (self->stop_reason == NULL)
+        self->stop_reason = alarms_reason_to_stop(&self->alarms, queue_unsaved_bytes(&own->queue));
+    if (self->stop_reason == NULL && self->leader && now > self->stop_file_read_at + STOP_FILE_SECONDS) {
+        self->stop_file_read_at = now;
+        self->stop_reason = store_stop_requested(self->store) ? "`spillway stop`" : NULL;
+    }
+    uint32_t wishes = self->stop_reason != NULL ? WISH_STOP : 0;
+    if (self->leader && now >= self->alarms.checkpoint_at)
+        wishes |= WISH_CHECKPOINT;
+    if (own->harvest.goal.keep == SPW_FIRST_HIT && own->harvest.best != INT64_MAX)
+        wishes |= WISH_FIRST_HIT;
+    return wishes;
+}
+
+/* Lets the device work for about `seconds`, and does the host's share meanwhile. */
+static bool advance(search *own, double seconds, failure *error)
+{
+    TRY(search_launch(own, SPW_SEARCH, error));
+    TRY(search_tend(own, error));
+    double slice = fmin(fmax(LEAST_SLICE_SECONDS, SLICE_FOR_A_PAUSE * own->pause_seconds), MOST_SLICE_SECONDS);
+    if (own->crew.running && clock_now() > own->started_at + slice)
+        search_request_stop(own);
+    if (!own->crew.running && !search_has_work(own))
+        clock_sleep(seconds);
+    return search_collect(own, seconds, error);
+}
+
+/* Searches and trades until the ranks reach a verdict. */
+static trade_news search_until_verdict(attempt *self, market *trading, failure *error)
+{
+    search *own = &self->search;
+    double event_at = clock_now();
+    for (;;) {
+        bool had_work = search_has_work(own);
+        double lull = clock_now() - event_at;
+        double wait = fmin(fmax(WAIT_FOR_A_LULL * lull, LEAST_WAIT_SECONDS), MOST_WAIT_SECONDS);
+        if (error->status != STATUS_OK || !advance(own, wait, error))
+            clock_sleep(wait);
+
+        trade_news news = market_trade(trading, attempt_wishes(self), NAN);
+        own->harvest.bound = LESSER(own->harvest.bound, news.view.bound);
+        if (self->leader)
+            progress_update(&self->progress, &self->state, self->store, &news.view, attempt_seconds(self));
+        if (news.verdict != VERDICT_SEARCH)
+            return news;
+        /* Running dry is an event too: the answers to the rank's requests will come soon. */
+        if (news.eventful || (had_work && !search_has_work(own)))
+            event_at = clock_now();
+    }
+}
+
+static bool search_round(attempt *self, market *trading, bool *stopped, failure *error)
+{
+    for (;;) {
+        trade_news news = search_until_verdict(self, trading, error);
+        if (news.verdict == VERDICT_FAILED)
+            return cluster_agree(self->ranks, error->status == STATUS_OK, "the cause of a failure", error);
+        self->first_hit = (news.wishes & WISH_FIRST_HIT) != 0;
+        if (news.verdict == VERDICT_DONE || self->first_hit)
+            return attempt_close_round(self, error);
+
+        *stopped = (news.wishes & WISH_STOP) != 0;
+        if (*stopped && self->leader && !self->progress.silent)
+            log_note("stopping for %s", self->stop_reason != NULL ? self->stop_reason : "another rank");
+        TRY(attempt_checkpoint(self, *stopped, error));
+        if (*stopped)
+            return true;
+        *error = self->failure_aside;
+        trade_resume(trading->trade);
+    }
+}
+
+bool attempt_search(attempt *self, bool *stopped, failure *error)
+{
+    market trading;
+    market_open(&trading, &self->search, self->ranks, error);
+    /* A rank with a step that never returns names the cause before the others give up on it. */
+    cluster_set_stall_limit(self->ranks, 2 * self->stall_seconds + MOST_SLICE_SECONDS);
+    self->searching_since = clock_now();
+    bool searched = search_round(self, &trading, stopped, error);
+    market_close(&trading);
+    cluster_set_stall_limit(self->ranks, 0);
+    return searched;
+}

@@ -1,0 +1,198 @@
+#include "run/placement.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/machine.h"
+#include "workload/compile.h"
+
+/* A longer map is cut short. */
+#define MOST_MAPPED_RANKS 16
+
+typedef struct {
+    char host[72];
+    device_identity identity;
+    uint64_t node_gpus; /* that the job has on this node, as far as this rank can tell */
+} seat;
+
+static bool gpu_was_allotted(void)
+{
+    const char *variables[] = {"SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "CUDA_VISIBLE_DEVICES"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value != NULL && *value != 0 && *value != '-' && strcmp(value, "NoDevFiles") != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool choose_seat(const cluster *ranks, backend_kind backend, seat *own, failure *error)
+{
+    gethostname(own->host, sizeof own->host - 1);
+    uint32_t visible = 0;
+    if (backend == BACKEND_AUTO || backend == BACKEND_GPU)
+        TRY(device_count_gpus(&visible, error));
+    if (visible > 0) {
+        machine_number_in_variable("SLURM_GPUS_ON_NODE", &own->node_gpus);
+        own->node_gpus = GREATER(own->node_gpus, visible);
+        return device_identify_gpu((uint32_t)cluster_node_rank(ranks) % visible, &own->identity, error);
+    }
+    if (backend == BACKEND_GPU)
+        return FAIL(error, "--backend gpu: no GPU was found, or this build has no CUDA");
+    if (backend == BACKEND_AUTO && gpu_was_allotted())
+        return FAIL(error, "a GPU was allotted to this job, but none can be used; check the driver and "
+                           "that this build has CUDA, or pass --backend cpu");
+    device_identify_cpu(&own->identity);
+    if (backend == BACKEND_LANES)
+        own->identity.backend = BACKEND_LANES;
+    return true;
+}
+
+static bool same_device(const seat *a, const seat *b)
+{
+    return strcmp(a->identity.uuid, b->identity.uuid) == 0 && strcmp(a->host, b->host) == 0;
+}
+
+/* Of the ranks before `end`, how many have the same device as `own`. */
+static uint32_t count_sharers(const seat *seats, int end, const seat *own)
+{
+    uint32_t sharers = 0;
+    for (int rank = 0; rank < end; rank++)
+        sharers += same_device(&seats[rank], own);
+    return sharers;
+}
+
+static uint64_t gpus_of_job(void)
+{
+    uint64_t gpus = 0;
+    uint64_t tasks = 0;
+    if (machine_number_in_variable("SLURM_GPUS_PER_TASK", &gpus) &&
+        machine_number_in_variable("SLURM_NTASKS", &tasks))
+        return gpus * tasks;
+    return machine_number_in_variable("SLURM_GPUS", &gpus) ? gpus : 0;
+}
+
+/* For a rank that shares its GPU. */
+static bool check_none_unused(const seat *seats, int size, const seat *own, failure *error)
+{
+    uint64_t used = 0;
+    uint64_t used_here = 0;
+    for (int rank = 0; rank < size; rank++) {
+        if (seats[rank].identity.backend != BACKEND_GPU || count_sharers(seats, rank, &seats[rank]) > 0)
+            continue;
+        used++;
+        used_here += strcmp(seats[rank].host, own->host) == 0;
+    }
+    return (used_here >= own->node_gpus && used >= gpus_of_job()) ||
+           REFUSE(error,
+                  "several ranks on %s would share %s while other GPUs of the job sit unused; use srun, "
+                  "or ask for the GPUs with --gres=gpu:N so that each rank sees all of its node's",
+                  own->host, own->identity.uuid);
+}
+
+static void print_map(const seat *seats, int size, backend_kind backend)
+{
+    for (int rank = 0; rank < LESSER(size, MOST_MAPPED_RANKS); rank++) {
+        const seat *mapped = &seats[rank];
+        if (mapped->identity.backend != BACKEND_GPU)
+            continue;
+        uint32_t sharers = count_sharers(seats, size, mapped);
+        char *notice = alloc_format(", shared by %u ranks, which divide its memory", sharers);
+        log_note("rank %d: %s, GPU %u, %s (%s)%s", rank, mapped->host, mapped->identity.ordinal,
+                 mapped->identity.name, mapped->identity.uuid, sharers > 1 ? notice : "");
+        free(notice);
+    }
+    int on_cpu = 0;
+    for (int rank = 0; rank < size; rank++)
+        on_cpu += seats[rank].identity.backend != BACKEND_GPU;
+    if (size - on_cpu > MOST_MAPPED_RANKS)
+        log_note("and %d more ranks with GPUs", size - on_cpu - MOST_MAPPED_RANKS);
+    if (on_cpu == size && backend == BACKEND_AUTO)
+        log_note("no GPU was found, so this runs on the CPU");
+    else if (on_cpu > 0 && backend == BACKEND_AUTO)
+        log_warning("%d of the %d ranks found no GPU, and run on the CPU", on_cpu, size);
+}
+
+static bool open_device(cluster *ranks, const run_options *options, const seat *seats, device **opened,
+                        memory_budget *budget, failure *error)
+{
+    int size = cluster_size(ranks);
+    const seat *own = &seats[cluster_rank(ranks)];
+    uint32_t sharers = count_sharers(seats, size, own);
+    uint32_t neighbours = GREATER(options->concurrent_runs, 1);
+    budget_request request = {options->device_memory, options->host_memory, sharers * neighbours,
+                              (uint32_t)cluster_node_size(ranks) * neighbours};
+    if (own->identity.backend == BACKEND_GPU) {
+        TRY(sharers == 1 || check_none_unused(seats, size, own, error));
+        TRY(device_open_gpu(&own->identity, options->gpu_share > 0 ? options->gpu_share : 1, opened, error));
+    } else {
+        uint32_t usual = GREATER(own->identity.processors / (sharers * neighbours), 1);
+        TRY(device_open_cpu(&own->identity, options->threads > 0 ? options->threads : usual, opened, error));
+    }
+    *budget = budget_decide(*opened, &request);
+    return true;
+}
+
+bool placement_open(cluster *ranks, const run_options *options, device **opened, memory_budget *budget,
+                    failure *error)
+{
+    seat own = {0};
+    TRY(cluster_agree(ranks, choose_seat(ranks, options->backend, &own, error), "the search for GPUs", error));
+    seat *seats = cluster_gather_all(ranks, &own, sizeof own);
+    bool opened_here = open_device(ranks, options, seats, opened, budget, error);
+    bool opened_everywhere = cluster_agree(ranks, opened_here, "the devices to start", error);
+    if (opened_everywhere && cluster_rank(ranks) == 0 && options->concurrent_runs == 0)
+        print_map(seats, cluster_size(ranks), options->backend);
+    free(seats);
+    return opened_everywhere;
+}
+
+static int first_rank_with(const step_target *targets, const step_target *wanted)
+{
+    int rank = 0;
+    while (memcmp(&targets[rank], wanted, sizeof *wanted) != 0)
+        rank++;
+    return rank;
+}
+
+static bool share_code(cluster *ranks, const problem *source, const step_target *targets, step_code *code,
+                       failure *error)
+{
+    int own_rank = cluster_rank(ranks);
+    int compiler = first_rank_with(targets, &targets[own_rank]);
+    bool compiled = compiler != own_rank || compile_step(source, &targets[own_rank], code, error);
+    TRY(cluster_agree(ranks, compiled, "the step to compile", error));
+    for (int rank = 0; rank < cluster_size(ranks); rank++) {
+        if (first_rank_with(targets, &targets[rank]) != rank)
+            continue;
+        step_code for_others = {0};
+        step_code *received = rank == compiler ? code : &for_others;
+        cluster_broadcast_block(ranks, rank, &received->bytes, &received->size);
+        free(for_others.bytes);
+    }
+    return true;
+}
+
+bool placement_load(cluster *ranks, const problem *source, const step_tuning *tuning, loaded_step *step,
+                    failure *error)
+{
+    device *processor = step->device;
+    bool on_gpu = processor->identity.backend == BACKEND_GPU;
+    step_target target = {
+        .backend = processor->identity.backend,
+        .architecture = on_gpu ? processor->identity.architecture : compile_cpu_architecture(),
+        .breadth_first = (uint32_t)source->settings.breadth_first,
+        .tuning = *tuning,
+    };
+    step_target *targets = cluster_gather_all(ranks, &target, sizeof target);
+    step_code code = {0};
+    bool loaded = share_code(ranks, source, targets, &code, error) &&
+                  cluster_agree(ranks,
+                                processor->methods->load(processor, &code, &target.tuning, &step->build,
+                                                         &step->most_workers, error),
+                                "the step to load", error);
+    free(code.bytes);
+    free(targets);
+    return loaded;
+}

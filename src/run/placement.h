@@ -1,0 +1,16 @@
+/* Gives each rank its device, and each device the compiled step. All calls are collective. */
+#ifndef RUN_PLACEMENT_H
+#define RUN_PLACEMENT_H
+
+#include "run/run.h"
+#include "run/search.h"
+
+/* Rank 0 prints the map. Refuses ranks that would share a GPU while another of the job's is idle. */
+CHECKED bool placement_open(cluster *ranks, const run_options *options, device **opened,
+                            memory_budget *budget, failure *error);
+
+/* Loads the problem's step on `step->device`. One rank compiles for all that have the same kind. */
+CHECKED bool placement_load(cluster *ranks, const problem *source, const step_tuning *tuning,
+                            loaded_step *step, failure *error);
+
+#endif

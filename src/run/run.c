@@ -1,0 +1,237 @@
+/* The life of an attempt: begin, search round after round, and merge the finished run. */
+#include "config.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "run/attempt.h"
+#include "run/placement.h"
+
+static void list_first_items(manifest *state)
+{
+    LIST_ADD(state->parts, (store_part){.kind = PART_FIRST, .end = state->problem.settings.first_count});
+}
+
+/* Gives this rank an equal share of the rows of all parts of one kind, taken as one list. */
+static void take_share(attempt *self, const store_part *parts, size_t count, part_kind kind)
+{
+    int128 total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += parts[i].kind == kind ? parts[i].end - parts[i].begin : 0;
+    int size = cluster_size(self->ranks);
+    int128 skip = (total * cluster_rank(self->ranks) + size - 1) / size;
+    int128 left = (total * (cluster_rank(self->ranks) + 1) + size - 1) / size - skip;
+    for (size_t i = 0; i < count && left > 0; i++) {
+        store_part share = parts[i];
+        if (share.kind != kind)
+            continue;
+        uint64_t skipped = (uint64_t)LESSER(skip, share.end - share.begin);
+        share.begin += skipped;
+        share.end = share.begin + (uint64_t)LESSER(left, share.end - share.begin);
+        skip -= skipped;
+        left -= share.end - share.begin;
+        search_add_part(&self->search, &share);
+    }
+}
+
+static void deal_work(attempt *self)
+{
+    void *parts = self->state.parts.at;
+    size_t size = self->state.parts.count * sizeof(store_part);
+    if (!self->leader)
+        parts = NULL;
+    cluster_broadcast_block(self->ranks, 0, &parts, &size);
+    const part_kind kinds[] = {PART_ITEMS, PART_FIRST, PART_INPUT};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        take_share(self, parts, size / sizeof(store_part), kinds[i]);
+    if (!self->leader)
+        free(parts);
+}
+
+/* Items that were saved must keep their layout, and results always. */
+static bool check_shape(attempt *self, bool resuming, failure *error)
+{
+    spw_shape *stored = &self->state.shape;
+    const spw_shape *built = &self->step.build.shape;
+    if (resuming && memcmp(&stored->item, &built->item, sizeof built->item) != 0)
+        return REFUSE(error, "the item has another layout (%u bytes, %u fields) than when %s was written "
+                             "(%u bytes, %u fields)",
+                      built->item.size, built->item.field_count, self->options->output, stored->item.size,
+                      stored->item.field_count);
+    if (stored->item.size > 0 && (memcmp(&stored->result, &built->result, sizeof built->result) != 0 ||
+                                  memcmp(&stored->list, &built->list, sizeof built->list) != 0))
+        return REFUSE(error, "the result has another layout than earlier in this run");
+    *stored = *built;
+    return true;
+}
+
+static bool open_search(attempt *self, bool resuming, failure *error)
+{
+    const run_figures *figures = &self->state.outcome.figures;
+    search_setup setup = {
+        .step = &self->step,
+        .problem = &self->state.problem,
+        .store = self->store,
+        .input = self->input,
+        .budget = self->budget,
+        .best = figures->best,
+        .bound = figures->bound,
+        .load = self->search.load,
+        .stall_seconds = self->stall_seconds,
+    };
+    return check_shape(self, resuming, error) &&
+           store_prepare(self->store, &self->state.shape, self->options->spill_dir, error) &&
+           search_open(&self->search, &setup, error);
+}
+
+static void close_search(attempt *self)
+{
+    rank_load load = self->search.load;
+    search_close(&self->search);
+    self->search.load = load;
+}
+
+static bool load_step(attempt *self, failure *error)
+{
+    return placement_load(self->ranks, &self->state.problem, &self->options->tuning, &self->step, error);
+}
+
+static bool prepare_round(attempt *self, bool resuming, failure *error)
+{
+    TRY(cluster_agree(self->ranks, open_search(self, resuming, error), "the workers to be ready", error));
+    self->state.outcome.figures.search_seconds += self->search.crew.upload_seconds;
+    deal_work(self);
+    return true;
+}
+
+/* Asks the workload for another round, and lists its first items. */
+static bool lead_next_round(attempt *self, bool *again, failure *error)
+{
+    manifest *state = &self->state;
+    double began = clock_now();
+    int64_t bound = state->problem.settings.goal.bound;
+    TRY(workload_next_round(self->workload, &state->problem, &state->shape, &state->outcome, again, error));
+    state->outcome.figures.search_seconds += clock_now() - began;
+    if (!*again)
+        return true;
+    if (state->problem.settings.goal.bound != bound)
+        state->outcome.figures.bound = state->problem.settings.goal.bound;
+    list_first_items(state);
+    attempt_note(self, EVENT_ROUND, 0, 0);
+    return true;
+}
+
+static bool find_next_round(attempt *self, bool *again, failure *error)
+{
+    /* Under optimisation, only a commit finds the best and its witness. */
+    struct {
+        bool has_rounds, needs_commit;
+    } plan = {0};
+    if (self->leader && !self->first_hit) {
+        plan.has_rounds = workload_has_rounds(self->workload);
+        plan.needs_commit = self->progress.best < self->state.outcome.figures.best;
+    }
+    cluster_broadcast(self->ranks, 0, &plan, sizeof plan);
+    *again = false;
+    if (!plan.has_rounds)
+        return true;
+    if (plan.needs_commit)
+        TRY(attempt_commit(self, RUN_RUNNING, error));
+    TRY(cluster_agree(self->ranks, !self->leader || lead_next_round(self, again, error), "the next round", error));
+    cluster_broadcast(self->ranks, 0, again, sizeof *again);
+    if (*again)
+        attempt_share_state(self);
+    return true;
+}
+
+static bool begin_searching(attempt *self, failure *error)
+{
+    manifest *state = &self->state;
+    bool new_run = state->shape.item.size == 0;
+    TRY(placement_open(self->ranks, self->options, &self->step.device, &self->budget, error));
+    TRY(load_step(self, error));
+    TRY(attempt_open_input(self, new_run, error));
+    if (self->leader && new_run && self->input == NULL)
+        list_first_items(state);
+    TRY(prepare_round(self, !new_run, error));
+
+    const device_identity *identity = &self->step.device->identity;
+    state->outcome.figures.on_gpu = identity->backend == BACKEND_GPU;
+    state->outcome.figures.ranks = (uint64_t)cluster_size(self->ranks);
+    free(state->versions);
+    state->versions = alloc_format("%s; %s; %s", PACKAGE_STRING, cluster_library(), identity->name);
+    progress_init(&self->progress, state, self->ticket.attempt, attempt_seconds(self),
+                  self->options->concurrent_runs > 0);
+    attempt_note(self, EVENT_START, 0, 0);
+    return attempt_commit(self, RUN_RUNNING, error);
+}
+
+static bool search_rounds(attempt *self, failure *error)
+{
+    TRY(begin_searching(self, error));
+    for (bool again = true; again;) {
+        bool stopped = false;
+        TRY(attempt_search(self, &stopped, error));
+        if (stopped)
+            return true;
+        close_search(self);
+        TRY(find_next_round(self, &again, error));
+        TRY(!again || (load_step(self, error) && prepare_round(self, false, error)));
+    }
+    attempt_note(self, EVENT_COMPLETE, 0, 0);
+    return attempt_commit(self, RUN_COMPLETE, error);
+}
+
+static bool merge(attempt *self, failure *error)
+{
+    cluster *ranks = self->ranks;
+    void *plan = NULL;
+    size_t size = 0;
+    bool begun = !self->leader || store_begin_merge(self->store, &self->state, &plan, &size, error);
+    TRY(cluster_agree(ranks, begun, "the merge to begin", error));
+    cluster_broadcast_block(ranks, 0, &plan, &size);
+    if (plan == NULL)
+        return true;
+    bool copied = store_merge_share(self->store, plan, cluster_rank(ranks), cluster_size(ranks), error);
+    free(plan);
+    TRY(cluster_agree(ranks, copied, "the merge", error));
+    return cluster_agree(ranks, !self->leader || store_end_merge(self->store, &self->state, error),
+                         "the merge to end", error);
+}
+
+static bool is_complete(const attempt *self)
+{
+    return self->state.outcome.figures.state == RUN_COMPLETE;
+}
+
+bool run_execute(cluster *ranks, const run_options *options, run_result *result, failure *error)
+{
+    attempt *self = alloc_zeroed(1, sizeof *self);
+    self->ranks = ranks;
+    self->options = options;
+    self->leader = cluster_rank(ranks) == 0;
+    self->began = clock_now();
+
+    bool succeeded = attempt_begin(self, error) && (is_complete(self) || search_rounds(self, error));
+    log_clear_progress();
+    search_close(&self->search);
+    input_close(self->input);
+    device_close(self->step.device);
+    if (succeeded && is_complete(self) && !self->state.merged && !options->keep_parts)
+        succeeded = merge(self, error);
+    store_close(self->store);
+
+    *result = (run_result){self->state, self->workload, is_complete(self)};
+    if (!succeeded)
+        run_result_free(result);
+    free(self);
+    return succeeded;
+}
+
+void run_result_free(run_result *self)
+{
+    manifest_free(&self->state);
+    workload_close(self->workload);
+    *self = (run_result){0};
+}
