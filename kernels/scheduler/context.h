@@ -5,7 +5,8 @@
 /* A step needs room for all its pushes but the last. */
 #define SPW_LANE_SPARE (SPW_PUSHES > 1 ? SPW_PUSHES - 1 : 0)
 #define SPW_LANE_ROWS                                                                              \
-    (SPW_LANES > 1 && SPW_LANE_ITEMS > SPW_LANE_SPARE ? SPW_LANE_ITEMS : SPW_LANE_ITEMS + SPW_LANE_SPARE)
+    (SPW_LANES > 1 && SPW_LANE_ITEMS > SPW_LANE_SPARE ? SPW_LANE_ITEMS                             \
+                                                      : SPW_LANE_ITEMS + SPW_LANE_SPARE)
 #define SPW_LANE_ROW_WORDS (SPW_WORDS * SPW_LANES)
 
 #define SPW_SHARED_SHARES (SPW_HAS_WIDTH(SPW_WARP) ? SPW_BLOCK_WARPS : 1U)
@@ -24,9 +25,9 @@ typedef struct {
     /* The first row is read, and never used, by lanes that pop an empty stack. */
     spw_word lane_rows[1 + SPW_BLOCK_WARPS * SPW_LANE_ROWS][SPW_LANE_ROW_WORDS];
 #endif
-    uint64_t partial[SPW_BLOCK_WARPS];  /* each warp's share of a block-wide reduction */
-    uint32_t top[SPW_BLOCK_WARPS];      /* where each worker's lanes push next */
-    uint32_t benched[SPW_BLOCK_WARPS];  /* each worker's block-wide items, a bit a place */
+    uint64_t partial[SPW_BLOCK_WARPS]; /* each warp's share of a block-wide reduction */
+    uint32_t top[SPW_BLOCK_WARPS];     /* where each worker's lanes push next */
+    uint32_t benched[SPW_BLOCK_WARPS]; /* each worker's block-wide items, a bit a place */
     uint32_t bins[SPW_AT_LEAST_ONE(SPW_BINS)];
 } spw_block_memory;
 
@@ -49,10 +50,10 @@ struct spw_context {
 
     /* The running step, by lane. */
     uint32_t width;
-    uint32_t owner;      /* the warp whose item it is */
-    uint32_t push_at;    /* a position on the owner's stack; each engine says which */
+    uint32_t owner;   /* the warp whose item it is */
+    uint32_t push_at; /* a position on the owner's stack; each engine says which */
     uint32_t pushes, keeps;
-    bool halt;           /* the worker must leave after this step */
+    bool halt; /* the worker must leave after this step */
     int64_t bound;
 
     /* Counts for this launch, by lane. */
@@ -106,7 +107,8 @@ SPW_INLINE const void *spw_table_at(spw_context *context, uint32_t offset)
     if ((width) == (wanted) && SPW_TAG_OF(spw_current) == SPW_TAG_##kind)                          \
         step(spw_self, &spw_current->as_##kind);
 
-SPW_INLINE void spw_call_step(spw_context *spw_self, const spw_slot *spw_current, uint32_t spw_width)
+SPW_INLINE void spw_call_step(spw_context *spw_self, const spw_slot *spw_current,
+                              uint32_t spw_width)
 {
     spw_self->width = spw_width;
     spw_self->pushes = 0;

@@ -63,7 +63,8 @@ SPW_INLINE uint32_t spw_search_lane(spw_context *context, uint32_t steps)
                           SPW_LANES);
         }
         left--;
-    } while (left > 0 && (uint32_t)context->lane_top <= (uint32_t)SPW_HIGHEST_TOP && !context->halt);
+    } while (left > 0 && (uint32_t)context->lane_top <= (uint32_t)SPW_HIGHEST_TOP &&
+             !context->halt);
     context->has_next = context->lane_top >= 0;
     if (!context->has_next)
         context->lane_top = 0;

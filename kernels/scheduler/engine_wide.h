@@ -1,7 +1,7 @@
-/* The engine for workloads with warp-wide or block-wide steps. A worker moves a batch from its stack
- * to its bench, where items stay while they run: thread-wide ones side by side, then warp-wide ones
- * in turn, then block-wide ones, with the help of the block's other workers. `top` holds the ring
- * position of the next push. */
+/* The engine for workloads with warp-wide or block-wide steps. A worker moves a batch from its
+ * stack to its bench, where items stay while they run: thread-wide ones side by side, then
+ * warp-wide ones in turn, then block-wide ones, with the help of the block's other workers. `top`
+ * holds the ring position of the next push. */
 #ifndef SCHEDULER_ENGINE_WIDE_H
 #define SCHEDULER_ENGINE_WIDE_H
 

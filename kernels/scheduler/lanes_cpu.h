@@ -53,8 +53,9 @@ SPW_INLINE uint64_t spw_fetch_add64(uint64_t *word, uint64_t value)
 SPW_INLINE int64_t spw_fetch_extreme(int64_t *word, int64_t value, bool highest)
 {
     int64_t old = __atomic_load_n(word, __ATOMIC_RELAXED);
-    while ((highest ? value > old : value < old) &&
-           !__atomic_compare_exchange_n(word, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    while (
+        (highest ? value > old : value < old) &&
+        !__atomic_compare_exchange_n(word, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
     return old;
 }

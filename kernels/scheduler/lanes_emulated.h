@@ -145,8 +145,8 @@ SPW_SWITCHES static void spw_run_block(spw_thread_body *body, const spw_launch *
 {
     const size_t size = SPW_COROUTINES * SPW_COROUTINE_STACK;
     spw_emulator emulator = {.body = body, .launch = launch, .shared = shared, .block = block};
-    emulator.stacks =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    emulator.stacks = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (emulator.stacks == MAP_FAILED) {
         perror("spillway: no memory for the stacks of emulated lanes");
         abort();

@@ -33,7 +33,8 @@ SPW_INLINE uint32_t spw_take_queued(spw_context *context, uint32_t wanted)
 {
     const spw_launch *launch = context->launch;
     uint64_t at = 0;
-    uint32_t got = spw_claim(context, &launch->control->input_taken, launch->input_count, wanted, &at);
+    uint32_t got =
+        spw_claim(context, &launch->control->input_taken, launch->input_count, wanted, &at);
     SPW_FOR_SLOTS(i, got, context->lane)
     spw_move_slot(context->lane, spw_stack_slot(context, context->count + i), SPW_STACK_STRIDE,
                   spw_span_slot(launch->input, at + i), 1);
@@ -58,9 +59,11 @@ SPW_INLINE uint32_t spw_take_first(spw_context *context, uint32_t wanted)
 {
     const spw_launch *launch = context->launch;
     uint64_t at = 0;
-    uint32_t got = spw_claim(context, &launch->control->first_taken, launch->first_count, wanted, &at);
+    uint32_t got =
+        spw_claim(context, &launch->control->first_taken, launch->first_count, wanted, &at);
     for (uint32_t i = context->lane; i < got; i += SPW_LANES) {
-        spw_word *slot = spw_stack_slot(context, context->count + (SPW_BREADTH_FIRST ? i : got - 1 - i));
+        spw_word *slot =
+            spw_stack_slot(context, context->count + (SPW_BREADTH_FIRST ? i : got - 1 - i));
 #if SPW_HAS_WIDE
         spw_make_first(context, launch->first_begin + at + i, (spw_slot *)(void *)slot);
 #else
@@ -86,7 +89,8 @@ SPW_INLINE bool spw_spill(spw_context *context, uint32_t count, bool newest)
 {
     const spw_launch *launch = context->launch;
     uint64_t at = 0;
-    uint32_t got = spw_claim(context, &launch->control->output_used, launch->output_room, count, &at);
+    uint32_t got =
+        spw_claim(context, &launch->control->output_used, launch->output_room, count, &at);
     uint32_t lowest = newest ? context->count - got : 0;
     SPW_FOR_SLOTS(i, got, context->lane)
     spw_move_slot(context->lane, spw_span_slot(launch->output, at + i), 1,

@@ -26,7 +26,7 @@ typedef SPW_APPLY(SPW_LIST_TYPE, 0, SPW_LIST) spw_element;
 #define SPW_RECORD_BYTES(length) sizeof(spw_result)
 #endif
 
-#define SPW_RESULT_SLACK (SPW_BATCH * (SPW_KEEPS) * SPW_RECORD_BYTES(SPW_MOST_ELEMENTS))
+#define SPW_RESULT_SLACK (SPW_BATCH * (SPW_KEEPS)*SPW_RECORD_BYTES(SPW_MOST_ELEMENTS))
 _Static_assert(SPW_RESULT_SLACK < 1U << 30U, "one step keeps too much: lower SPW_KEEPS");
 
 /* Whether the result beats the bound, which it then tightens. For the best K, only the host knows

@@ -53,7 +53,8 @@ SPW_INLINE void spw_run_thread(const spw_launch *launch, uint32_t block, uint32_
     context.stack = spw_stack_of(launch, context.worker);
     context.next = &next;
     context.real_cells = real_cells;
-    context.bound = (int64_t)spw_shuffle64(spw_load64((const uint64_t *)&launch->control->bound), 0);
+    context.bound =
+        (int64_t)spw_shuffle64(spw_load64((const uint64_t *)&launch->control->bound), 0);
 #if SPW_LANE_ITEMS > 0
     context.lane_stack =
         (char *)&context.memory->lane_rows[1 + context.warp * SPW_LANE_ROWS][context.lane];

@@ -1,5 +1,5 @@
-/* Balance between the workers of a device. An idle worker sets its bit and watches its own header. A
- * busy one clears that bit, which makes the idle stack its own, fills the stack and writes the
+/* Balance between the workers of a device. An idle worker sets its bit and watches its own header.
+ * A busy one clears that bit, which makes the idle stack its own, fills the stack and writes the
  * header. Nobody waits for a particular worker, so none need be resident; and a gift to one that
  * has left simply lies on its stack at the next launch. */
 #ifndef SCHEDULER_SHARING_H
@@ -52,8 +52,9 @@ SPW_INLINE uint32_t spw_find_idle(spw_context *context, spw_lookout *lookout)
     lookout->misses = 0;
     lookout->random = lookout->random * 1664525U + 1013904223U;
     uint32_t low_words = words & 0xffffU;
-    uint32_t word = low_words != 0 ? spw_some_bit(low_words * 0x10001U, lookout->random >> 27U) % 16
-                                   : spw_some_bit(words | words >> 16U, lookout->random >> 27U) | 16U;
+    uint32_t word = low_words != 0
+                        ? spw_some_bit(low_words * 0x10001U, lookout->random >> 27U) % 16
+                        : spw_some_bit(words | words >> 16U, lookout->random >> 27U) | 16U;
     return (first_word + word) * 32 + spw_some_bit(spw_shuffle(bits, word), lookout->random >> 22U);
 }
 

@@ -56,7 +56,8 @@ SPW_INLINE const uint64_t *spw_post_partial(spw_context *context, uint64_t of_wa
     return context->memory->partial;
 }
 
-SPW_INLINE uint64_t spw_finish_reduce(spw_context *context, uint64_t of_warp, spw_operation operation)
+SPW_INLINE uint64_t spw_finish_reduce(spw_context *context, uint64_t of_warp,
+                                      spw_operation operation)
 {
     if (context->width != SPW_BLOCK)
         return of_warp;
@@ -199,8 +200,7 @@ SPW_INLINE void *spw_shared(spw_context *context)
 }
 
 /* Scratch comes in as many shares as the narrowest kind needs; a team has its first thread's. */
-#define SPW_SCRATCH_SHARES                                                                         \
-    (SPW_HAS_WIDTH(SPW_THREAD) ? SPW_BLOCK_THREADS : SPW_SHARED_SHARES)
+#define SPW_SCRATCH_SHARES (SPW_HAS_WIDTH(SPW_THREAD) ? SPW_BLOCK_THREADS : SPW_SHARED_SHARES)
 
 SPW_INLINE void *spw_scratch(spw_context *context)
 {

@@ -99,7 +99,8 @@ SPW_INLINE void spw_report_totals(spw_context *context)
     }
     SPW_UNROLL
     for (int i = 0; i < SPW_EXTREMES; i++) {
-        uint64_t most = spw_across_warp(context->lane, (uint64_t)context->extremes[i], SPW_GREATEST);
+        uint64_t most =
+            spw_across_warp(context->lane, (uint64_t)context->extremes[i], SPW_GREATEST);
         int64_t *cell = (int64_t *)spw_cell(context, SPW_FIRST_EXTREME + (uint32_t)i);
         if (context->lane == 0 && (int64_t)most != INT64_MIN)
             spw_fetch_max64(cell, (int64_t)most);
@@ -109,7 +110,8 @@ SPW_INLINE void spw_report_totals(spw_context *context)
         int64_t carry = 0;
         SPW_NO_UNROLL
         for (uint32_t limb = first; limb + 1 < first + SPW_REAL_CELLS; limb++)
-            carry = spw_report_limb(context, SPW_FIRST_REAL + limb, context->real_cells[limb] + carry);
+            carry =
+                spw_report_limb(context, SPW_FIRST_REAL + limb, context->real_cells[limb] + carry);
         spw_report(context, spw_cell(context, SPW_FIRST_REAL + first + SPW_REAL_CELLS - 1),
                    (uint64_t)carry);
     }

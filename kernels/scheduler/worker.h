@@ -73,7 +73,8 @@ SPW_INLINE bool spw_prepare(spw_context *context, spw_worker *worker)
         return false;
     }
     uint32_t held = spw_engine_held(context);
-    if (!worker->input_gone && (spw_by_levels(context) ? new_level : held + context->count < SPW_BATCH))
+    if (!worker->input_gone &&
+        (spw_by_levels(context) ? new_level : held + context->count < SPW_BATCH))
         worker->input_gone = spw_take_input(context, launch->take) == 0;
     if (new_level)
         worker->level = context->count;
@@ -103,7 +104,8 @@ SPW_INLINE bool spw_prepare(spw_context *context, spw_worker *worker)
 SPW_INLINE void spw_shed(spw_context *context, spw_worker *worker)
 {
     bool fitted = spw_spill(context, spw_lesser(context->count, context->launch->shed), false);
-    uint32_t wanted = spw_lesser(context->launch->take, context->launch->stack_size - context->count);
+    uint32_t wanted =
+        spw_lesser(context->launch->take, context->launch->stack_size - context->count);
     for (uint32_t made = 1; fitted && made > 0;) {
         made = spw_take_first(context, wanted);
         fitted = spw_spill(context, made, true);
@@ -200,7 +202,8 @@ SPW_INLINE void spw_live(spw_context *context)
     const spw_launch *launch = context->launch;
     spw_control *control = launch->control;
     spw_stack_header *header = &launch->headers[context->worker];
-    spw_worker worker = {SPW_LEFT_IDLE, false, 1, 0, 0, 0, spw_nanoseconds(), {0, 0, context->worker}};
+    spw_worker worker = {SPW_LEFT_IDLE,          false, 1, 0, 0, 0, spw_nanoseconds(),
+                         {0, 0, context->worker}};
     if (context->worker < launch->workers) {
         context->bottom = header->bottom;
         context->count = header->count;

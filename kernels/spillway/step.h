@@ -31,7 +31,7 @@ typedef struct spw_context spw_context;
  *   spw_step   (yours) does one item's work.
  *   spw_push   queues a copy of an item. In depth order, the item pushed last runs next. */
 #define SPW_ITEM(name, ...)                                                                        \
-    SPW_RECORD(name, __VA_ARGS__) \
+    SPW_RECORD(name, __VA_ARGS__)                                                                  \
     typedef name spw_item;                                                                         \
     SPW_INLINE void spw_describe_spw_item(spw_record *record)                                      \
     {                                                                                              \

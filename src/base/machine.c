@@ -54,12 +54,14 @@ bool machine_number_in_variable(const char *name, uint64_t *number)
     return number_in_text(getenv(name), number);
 }
 
-/* A limit on any ancestor binds too, and Slurm sets it on the job's group rather than the task's. */
+/* A limit on any ancestor binds too, and Slurm sets it on the job's group rather than the task's.
+ */
 static uint64_t control_group_limit(const char *key, const char *root, const char *file)
 {
     uint64_t least = UINT64_MAX;
     char *group = text_after("/proc/self/cgroup", key);
-    for (char *end = group == NULL ? NULL : strchr(group, 0); end != NULL; end = strrchr(group, '/')) {
+    for (char *end = group == NULL ? NULL : strchr(group, 0); end != NULL;
+         end = strrchr(group, '/')) {
         *end = 0;
         char *path = alloc_format("%s%s/%s", root, group, file);
         uint64_t limit = 0;
@@ -101,5 +103,6 @@ uint64_t machine_memory_limit(void)
 uint64_t machine_memory_available(void)
 {
     uint64_t kibibytes = 0;
-    return number_after("/proc/meminfo", "MemAvailable:", &kibibytes) ? kibibytes * KIB : UINT64_MAX;
+    return number_after("/proc/meminfo", "MemAvailable:", &kibibytes) ? kibibytes * KIB
+                                                                      : UINT64_MAX;
 }

@@ -176,8 +176,8 @@ static bool check_opened(const workload *subject, const arguments *given, failur
     manifest first = {0};
     bool good = workload_parse(subject, &given->run.words, &instance, error) &&
                 search(&trials[0], &given->run, &first, error) &&
-                workload_setup(subject, &instance, error) && compile_for_cpu(&instance, error) &&
-                compile_for_gpu(&instance, given, error) &&
+                workload_setup(subject, &instance, &(double){0}, error) &&
+                compile_for_cpu(&instance, error) && compile_for_gpu(&instance, given, error) &&
                 compare_searches(&given->run, &first, error);
     manifest_free(&first);
     problem_free(&instance);

@@ -87,8 +87,8 @@ static void unload(cpu *self)
     library_unload(&self->step);
 }
 
-static bool cpu_load(device *base, const step_code *code, const step_tuning *tuning, spw_build *build,
-                     uint32_t *most_workers, failure *error)
+static bool cpu_load(device *base, const step_code *code, const step_tuning *tuning,
+                     spw_build *build, uint32_t *most_workers, failure *error)
 {
     (void)tuning;
     cpu *self = (cpu *)base;
@@ -117,7 +117,8 @@ static void cpu_read_memory(device *base, uint64_t *free_bytes, uint64_t *total_
     cpu *self = (cpu *)base;
     uint64_t available = machine_memory_available();
     *total_bytes = self->memory_limit;
-    *free_bytes = LESSER(available, self->memory_limit - LESSER(self->memory_limit, base->allocated));
+    *free_bytes =
+        LESSER(available, self->memory_limit - LESSER(self->memory_limit, base->allocated));
 }
 
 static void *cpu_allocate(device *base, size_t size)
@@ -146,7 +147,8 @@ static void cpu_unpin(device *base, void *memory)
     (void)memory;
 }
 
-static void cpu_copy(device *base, copy_direction direction, void *to, const void *from, size_t size)
+static void cpu_copy(device *base, copy_direction direction, void *to, const void *from,
+                     size_t size)
 {
     (void)base;
     (void)direction;
@@ -203,8 +205,8 @@ static bool cpu_wait(device *base, double seconds, bool *ended, failure *error)
     *ended = self->running == 0;
     int fault = self->fault;
     pthread_mutex_unlock(&self->lock);
-    return fault == 0 || FAIL(error, "a step crashed: %s; `spillway check` can find the line",
-                              strsignal(fault));
+    return fault == 0 ||
+           FAIL(error, "a step crashed: %s; `spillway check` can find the line", strsignal(fault));
 }
 
 static void cpu_close(device *base)
@@ -286,7 +288,8 @@ bool device_open_cpu(const device_identity *identity, uint32_t threads, device *
     int cause = start_threads(self, threads);
     if (cause != 0) {
         cpu_close(&self->base);
-        return FAIL(error, "cannot start %u threads: %s; lower --threads", threads, strerror(cause));
+        return FAIL(error, "cannot start %u threads: %s; lower --threads", threads,
+                    strerror(cause));
     }
     *opened = &self->base;
     return true;

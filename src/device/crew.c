@@ -46,7 +46,8 @@ static void size_areas(const spw_build *build, const problem *source, const crew
                        uint64_t *bytes)
 {
     uint64_t workers = size->workers;
-    uint64_t shares = (workers * build->scratch_shares + build->block_workers - 1) / build->block_workers;
+    uint64_t shares =
+        (workers * build->scratch_shares + build->block_workers - 1) / build->block_workers;
     bytes[AREA_CONTROL] = MOST_CONTROL_BYTES;
     bytes[AREA_HEADERS] = workers * sizeof(spw_stack_header);
     bytes[AREA_STACKS] = workers * size->stack_size * build->shape.item.size;
@@ -128,7 +129,8 @@ bool crew_open(crew *self, device *processor, const spw_build *build, const prob
     };
 
     void *empty = alloc_zeroed(bytes[AREA_HEADERS], 1);
-    bool cleared = device_copy(processor, TO_DEVICE, areas[AREA_HEADERS], empty, bytes[AREA_HEADERS], error);
+    bool cleared =
+        device_copy(processor, TO_DEVICE, areas[AREA_HEADERS], empty, bytes[AREA_HEADERS], error);
     free(empty);
     double began = clock_now();
     TRY(cleared && upload_entries(self, source, areas[AREA_TABLES], error));
@@ -164,7 +166,8 @@ bool crew_start(crew *self, const totals *named, int64_t bound, failure *error)
     *self->control = (spw_control){.busy = launch->workers, .bound = bound};
     totals_blank_launch(named, cells_of(self));
     launch->results = self->result_buffers[launch->results == self->result_buffers[0]];
-    TRY(device_copy(self->device, TO_DEVICE, launch->control, self->control, self->control_size, error));
+    TRY(device_copy(self->device, TO_DEVICE, launch->control, self->control, self->control_size,
+                    error));
     TRY(self->device->methods->start(self->device, launch, error));
     self->running = true;
     self->stopping = false;
@@ -195,7 +198,8 @@ bool crew_finish(crew *self, double seconds, totals *named, failure *error)
     self->running = false;
     TRY(device_copy(self->device, TO_HOST, control, launch->control, self->control_size, error));
     if (control->failed != 0)
-        return FAIL(error, "%.*s: %" PRId64, SPW_MESSAGE_SIZE, control->failure, control->failure_value);
+        return FAIL(error, "%.*s: %" PRId64, SPW_MESSAGE_SIZE, control->failure,
+                    control->failure_value);
 
     control->input_taken = LESSER(control->input_taken, launch->input_count);
     control->first_taken = LESSER(control->first_taken, launch->first_count);

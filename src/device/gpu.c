@@ -100,10 +100,12 @@ static void note_copy_status(gpu *self, cudaError_t status)
         self->copy_status = status;
 }
 
-static void gpu_copy(device *base, copy_direction direction, void *to, const void *from, size_t size)
+static void gpu_copy(device *base, copy_direction direction, void *to, const void *from,
+                     size_t size)
 {
     gpu *self = (gpu *)base;
-    enum cudaMemcpyKind kind = direction == TO_HOST ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice;
+    enum cudaMemcpyKind kind =
+        direction == TO_HOST ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice;
     note_copy_status(self, cudaMemcpyAsync(to, from, size, kind, self->copies[direction]));
     self->copying[direction] = true;
 }
@@ -142,8 +144,8 @@ static bool gpu_finish_copies(device *base, failure *error)
     self->copy_status = cudaSuccess;
     /* A crashed step makes every later call fail, and is then the cause to name. */
     bool ended = false;
-    return status == cudaSuccess ||
-           (gpu_wait(base, 0, &ended, error) && runtime_ok(status, "a copy to or from the GPU", error));
+    return status == cudaSuccess || (gpu_wait(base, 0, &ended, error) &&
+                                     runtime_ok(status, "a copy to or from the GPU", error));
 }
 
 static uint32_t gpu_peek(device *base, const uint32_t *word)
@@ -182,22 +184,24 @@ static bool gpu_start(device *base, const spw_launch *launch, failure *error)
     gpu *self = (gpu *)base;
     const spw_build *build = &self->build;
     uint32_t blocks = (launch->workers + build->block_workers - 1) / build->block_workers;
-    return launch_kernel(self, self->work, blocks, build->block_threads, build->shared_bytes, launch,
-                         error);
+    return launch_kernel(self, self->work, blocks, build->block_threads, build->shared_bytes,
+                         launch, error);
 }
 
 static bool describe_step(gpu *self, failure *error)
 {
     CUfunction describe = NULL;
     const char *what = "cannot read the layout of the compiled step";
-    TRY(driver_ok(self, self->cuModuleGetFunction(&describe, self->module, "spw_describe"), what, error));
+    TRY(driver_ok(self, self->cuModuleGetFunction(&describe, self->module, "spw_describe"), what,
+                  error));
     void *described = NULL;
     TRY(runtime_ok(cudaMalloc(&described, sizeof self->build), what, error));
     self->build = (spw_build){0};
-    bool done = device_copy(&self->base, TO_DEVICE, described, &self->build, sizeof self->build, error) &&
-                launch_kernel(self, describe, 1, 1, 0, &described, error) &&
-                runtime_ok(cudaStreamSynchronize(self->launches), what, error) &&
-                device_copy(&self->base, TO_HOST, &self->build, described, sizeof self->build, error);
+    bool done =
+        device_copy(&self->base, TO_DEVICE, described, &self->build, sizeof self->build, error) &&
+        launch_kernel(self, describe, 1, 1, 0, &described, error) &&
+        runtime_ok(cudaStreamSynchronize(self->launches), what, error) &&
+        device_copy(&self->base, TO_HOST, &self->build, described, sizeof self->build, error);
     cudaFree(described);
     return done;
 }
@@ -207,12 +211,14 @@ static bool count_resident_blocks(gpu *self, int *blocks, failure *error)
     const spw_build *build = &self->build;
     const char *what = "cannot fit the step on the GPU";
     if (build->shared_bytes > (uint32_t)self->most_shared_bytes)
-        return REFUSE(error, "the step needs %s of shared memory for its tables, SPW_SHARED_BYTES and "
-                             "lane stacks, and this GPU has %s",
+        return REFUSE(error,
+                      "the step needs %s of shared memory for its tables, SPW_SHARED_BYTES and "
+                      "lane stacks, and this GPU has %s",
                       units_bytes(build->shared_bytes).text,
                       units_bytes((uint64_t)self->most_shared_bytes).text);
     TRY(driver_ok(self,
-                  self->cuFuncSetAttribute(self->work, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                  self->cuFuncSetAttribute(self->work,
+                                           CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                            (int)build->shared_bytes),
                   what, error));
     TRY(driver_ok(self,
@@ -222,8 +228,8 @@ static bool count_resident_blocks(gpu *self, int *blocks, failure *error)
     return *blocks > 0 || REFUSE(error, "%s: a block needs too many registers", what);
 }
 
-static bool gpu_load(device *base, const step_code *code, const step_tuning *tuning, spw_build *build,
-                     uint32_t *most_workers, failure *error)
+static bool gpu_load(device *base, const step_code *code, const step_tuning *tuning,
+                     spw_build *build, uint32_t *most_workers, failure *error)
 {
     gpu *self = (gpu *)base;
     const char *what = "cannot load the compiled step on the GPU";
@@ -231,7 +237,8 @@ static bool gpu_load(device *base, const step_code *code, const step_tuning *tun
         self->cuModuleUnload(self->module);
     self->module = NULL;
     TRY(driver_ok(self, self->cuModuleLoadData(&self->module, code->bytes), what, error));
-    TRY(driver_ok(self, self->cuModuleGetFunction(&self->work, self->module, "spw_work"), what, error));
+    TRY(driver_ok(self, self->cuModuleGetFunction(&self->work, self->module, "spw_work"), what,
+                  error));
     TRY(describe_step(self, error));
 
     int resident = 0;
@@ -298,8 +305,8 @@ bool device_identify_gpu(uint32_t ordinal, device_identity *identity, failure *e
     int watched = 0;
     const char *what = "cannot identify the GPU";
     TRY(runtime_ok(cudaGetDeviceProperties(&card, (int)ordinal), what, error));
-    TRY(runtime_ok(cudaDeviceGetAttribute(&watched, cudaDevAttrKernelExecTimeout, (int)ordinal), what,
-                   error));
+    TRY(runtime_ok(cudaDeviceGetAttribute(&watched, cudaDevAttrKernelExecTimeout, (int)ordinal),
+                   what, error));
     *identity = (device_identity){
         .uuid = "GPU",
         .backend = BACKEND_GPU,

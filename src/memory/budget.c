@@ -48,8 +48,8 @@ memory_budget budget_decide(device *processor, const budget_request *request)
 
     /* What others hold on a GPU now they may release later, so the readings decide about that. */
     bool on_gpu = processor->identity.backend == BACKEND_GPU;
-    uint64_t usual_device = on_gpu ? total_bytes / request->device_sharers
-                                   : (uint64_t)(CPU_TIER_SHARE * node_share);
+    uint64_t usual_device =
+        on_gpu ? total_bytes / request->device_sharers : (uint64_t)(CPU_TIER_SHARE * node_share);
     uint64_t usual_host = (uint64_t)((on_gpu ? HOST_TIER_SHARE : CPU_TIER_SHARE) * node_share);
     return (memory_budget){
         .device = apply_cap(request->device_cap, total_bytes, usual_device),
@@ -97,7 +97,8 @@ bool budget_plan(const memory_budget *budget, const spw_build *build, const prob
     if (build->shape.result.size > 0)
         size->result_room = LESSER(open / RESULT_ROOM_DIVISOR, MOST_RESULT_ROOM);
 
-    /* The workers get half, or most if they need scratch. Short stacks cost less than few workers. */
+    /* The workers get half, or most if they need scratch. Short stacks cost less than few workers.
+     */
     uint64_t for_crew = fixed + (source->settings.scratch_size > 0 ? open / 4 * 3 : open / 2);
     uint32_t least_stack = (uint32_t)power_of_two_above(GREATER(build->least_stack, 32));
     size->workers = LESSER(most_workers, SPW_MOST_WORKERS);
@@ -111,8 +112,9 @@ bool budget_plan(const memory_budget *budget, const spw_build *build, const prob
         return true;
     size->result_room = 0;
     uint64_t least = crew_bytes(build, source, size) + LEAST_DEVICE_PAGES * item_size;
-    return REFUSE(error,
-                  "this rank has %s of device memory, and the problem's data, one worker and a queue "
-                  "need %s; raise --device-memory or free the device",
-                  units_bytes(budget->device).text, units_bytes(least + least / 4).text);
+    return REFUSE(
+        error,
+        "this rank has %s of device memory, and the problem's data, one worker and a queue "
+        "need %s; raise --device-memory or free the device",
+        units_bytes(budget->device).text, units_bytes(least + least / 4).text);
 }

@@ -32,7 +32,8 @@ typedef struct {
     uint64_t page_bytes; /* the unit in which the queue grows and moves between tiers */
 } memory_plan;
 
-/* As many workers as fit beside a queue. Refuses a budget too small for one, saying what would do. */
+/* As many workers as fit beside a queue. Refuses a budget too small for one, saying what would do.
+ */
 CHECKED bool budget_plan(const memory_budget *budget, const spw_build *build, const problem *source,
                          uint32_t most_workers, memory_plan *plan, failure *error);
 

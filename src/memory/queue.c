@@ -29,7 +29,8 @@ static void follow_budget(queue *self)
     uint64_t own_bytes = (pool->used + pool->idle.count) * pool->page_bytes;
     uint64_t others = pool->device->allocated - own_bytes;
     uint64_t allowed = budget_follow_device(pool->device, &self->budget);
-    pool->limit = GREATER((allowed - LESSER(allowed, others)) / pool->page_bytes, LEAST_DEVICE_PAGES);
+    pool->limit =
+        GREATER((allowed - LESSER(allowed, others)) / pool->page_bytes, LEAST_DEVICE_PAGES);
     self->budget_read_at = clock_now();
 }
 
@@ -79,7 +80,8 @@ bool queue_is_stocked(const queue *self)
 
 static uint64_t water_mark(const queue *self, double level)
 {
-    return (uint64_t)(level * (double)(self->tiers.pools[TIER_DEVICE].limit * self->tiers.page_items));
+    return (uint64_t)(level *
+                      (double)(self->tiers.pools[TIER_DEVICE].limit * self->tiers.page_items));
 }
 
 uint64_t queue_surplus(const queue *self)
@@ -108,7 +110,8 @@ static batch *open_batch(const queue *self)
     if (list->count == 0)
         return NULL;
     batch *newest = list->at[self->direction > 0 ? list->count - 1 : 0];
-    return newest->turn == self->newest_turn && newest->end < self->tiers.page_items ? newest : NULL;
+    return newest->turn == self->newest_turn && newest->end < self->tiers.page_items ? newest
+                                                                                     : NULL;
 }
 
 /* Moves batches away until `pages` more would be within the limit, sparing turns up to `spared`. */
@@ -227,7 +230,8 @@ void queue_settle(queue *self, const spw_launch *launch, const spw_control *cont
 
     for (uint32_t i = 0; i < self->inputs; i++) {
         self->input[i]->in_launch = self->input[i] == self->output[0];
-        tiers_consume(&self->tiers, self->input[i], share_of_span(launch->input, i, control->input_taken));
+        tiers_consume(&self->tiers, self->input[i],
+                      share_of_span(launch->input, i, control->input_taken));
     }
     for (uint32_t i = self->outputs; i-- > 0;) {
         batch *written = self->output[i];
@@ -265,9 +269,9 @@ bool queue_put(queue *self, const void *items, uint64_t count, failure *error)
         if (target == NULL || target->in_launch)
             TRY(tiers_new_batch(owner, next_turn(self), &target, error));
         uint64_t piece = LESSER(count - done, owner->page_items - target->end);
-        owner->device->methods->copy(owner->device, TO_DEVICE, target->page + target->end * owner->item_size,
-                                     (const char *)items + done * owner->item_size,
-                                     piece * owner->item_size);
+        owner->device->methods->copy(
+            owner->device, TO_DEVICE, target->page + target->end * owner->item_size,
+            (const char *)items + done * owner->item_size, piece * owner->item_size);
         TRY(tiers_finish_copies(owner, error));
         target->end += piece;
         owner->items[TIER_DEVICE] += piece;
@@ -303,7 +307,8 @@ static batch *last_in_line(const queue *self)
 bool queue_take(queue *self, void *items, uint64_t most, uint64_t *count, failure *error)
 {
     *count = 0;
-    for (batch *source = last_in_line(self); source != NULL && *count < most; source = last_in_line(self)) {
+    for (batch *source = last_in_line(self); source != NULL && *count < most;
+         source = last_in_line(self)) {
         uint64_t piece = LESSER(most - *count, source->end - source->begin);
         TRY(tiers_read(&self->tiers, source, source->begin, piece,
                        (char *)items + *count * self->tiers.item_size, error));
@@ -343,7 +348,8 @@ bool queue_save(queue *self, part_list *saved, failure *error)
         store_part written;
         if (owner->items[where] == 0)
             continue;
-        TRY(tiers_write(owner, owner->lists[where].at, owner->lists[where].count, false, &written, error));
+        TRY(tiers_write(owner, owner->lists[where].at, owner->lists[where].count, false, &written,
+                        error));
         TRY(list_file(self, &written, saved, error));
     }
     for (size_t i = 0; i < owner->lists[TIER_DISK].count; i++)

@@ -21,7 +21,7 @@ typedef struct {
     tiers tiers;
     memory_budget budget;
     double budget_read_at;
-    int64_t direction;     /* of the turns of new batches */
+    int64_t direction; /* of the turns of new batches */
     int64_t newest_turn;
     uint64_t output_pages; /* that the next launch gets */
 

@@ -63,7 +63,10 @@ static void remove_batch(tiers *self, batch *removed)
 void tiers_add_file(tiers *self, int64_t turn, const store_part *part)
 {
     batch *added = alloc_zeroed(1, sizeof *added);
-    *added = (batch){.turn = turn, .where = TIER_DISK, .begin = part->begin, .end = part->end,
+    *added = (batch){.turn = turn,
+                     .where = TIER_DISK,
+                     .begin = part->begin,
+                     .end = part->end,
                      .file = alloc_copy(part, sizeof *part)};
     insert_batch(self, added);
 }
@@ -135,8 +138,8 @@ static bool write_batch(tiers *self, const batch *source, failure *error)
     return true;
 }
 
-bool tiers_write(tiers *self, batch *const *batches, size_t count, bool scratch, store_part *written,
-                 failure *error)
+bool tiers_write(tiers *self, batch *const *batches, size_t count, bool scratch,
+                 store_part *written, failure *error)
 {
     uint64_t items = 0;
     for (size_t i = 0; i < count; i++)
@@ -172,7 +175,8 @@ static bool take_host_page(tiers *self, char **page, failure *error)
 {
     page_pool *pool = &self->pools[TIER_HOST];
     while ((*page = pages_take(pool)) == NULL)
-        TRY(pool->cooling.count > 0 ? tiers_finish_copies(self, error) : spill_host_to_disk(self, error));
+        TRY(pool->cooling.count > 0 ? tiers_finish_copies(self, error)
+                                    : spill_host_to_disk(self, error));
     return true;
 }
 
@@ -182,9 +186,14 @@ static void move_batch(tiers *self, batch *moved, tier to, char *page)
     uint64_t count = moved->end - moved->begin;
     remove_batch(self, moved);
     self->device->methods->copy(self->device, to == TIER_HOST ? TO_HOST : TO_DEVICE, page,
-                                moved->page + moved->begin * self->item_size, count * self->item_size);
+                                moved->page + moved->begin * self->item_size,
+                                count * self->item_size);
     pages_give_back_later(&self->pools[moved->where], moved->page);
-    *moved = (batch){.turn = moved->turn, .where = to, .end = count, .page = page, .arrival = self->copy_rounds + 1};
+    *moved = (batch){.turn = moved->turn,
+                     .where = to,
+                     .end = count,
+                     .page = page,
+                     .arrival = self->copy_rounds + 1};
     insert_batch(self, moved);
 }
 
@@ -259,7 +268,8 @@ bool tiers_load_soonest(tiers *self, failure *error)
     TRY(take_device_page(self, &page, error));
     batch *soonest = tiers_soonest_away(self);
     bool on_disk = soonest->where == TIER_DISK;
-    if (!(on_disk ? load_from_disk(self, soonest, page, error) : await_arrival(self, soonest, error))) {
+    if (!(on_disk ? load_from_disk(self, soonest, page, error)
+                  : await_arrival(self, soonest, error))) {
         pages_give_back(&self->pools[TIER_DEVICE], page);
         return false;
     }

@@ -1,5 +1,5 @@
-/* A rank's queued items, in batches that lie on the device, in host memory or on disk, and the moves
- * between those tiers. What will run last is what moves away from the device. */
+/* A rank's queued items, in batches that lie on the device, in host memory or on disk, and the
+ * moves between those tiers. What will run last is what moves away from the device. */
 #ifndef MEMORY_TIERS_H
 #define MEMORY_TIERS_H
 
@@ -21,7 +21,7 @@ typedef struct {
     char *page;
     store_part *file;
     uint64_t arrival; /* the value of `copy_rounds` from which its page holds the items */
-    bool in_launch; /* the running launch reads or writes its page */
+    bool in_launch;   /* the running launch reads or writes its page */
 } batch;
 
 typedef LIST(batch *) batch_list;
@@ -44,7 +44,8 @@ void tiers_close(tiers *self);
 /* Adds the rows that `part` names as a batch on disk. */
 void tiers_add_file(tiers *self, int64_t turn, const store_part *part);
 
-/* Counts items as gone from a batch's front. An empty batch is freed, unless it is in the launch. */
+/* Counts items as gone from a batch's front. An empty batch is freed, unless it is in the launch.
+ */
 void tiers_consume(tiers *self, batch *source, uint64_t count);
 
 /* A listed, empty batch on the device, for which others may be moved away. */
@@ -63,8 +64,8 @@ CHECKED bool tiers_load_soonest(tiers *self, failure *error);
 CHECKED bool tiers_finish_copies(tiers *self, failure *error);
 
 /* Copies items of a batch in any tier to host memory, leaving them there too. */
-CHECKED bool tiers_read(tiers *self, const batch *source, uint64_t begin, uint64_t count, void *items,
-                        failure *error);
+CHECKED bool tiers_read(tiers *self, const batch *source, uint64_t begin, uint64_t count,
+                        void *items, failure *error);
 
 /* Writes copies of the batches to one file. */
 CHECKED bool tiers_write(tiers *self, batch *const *batches, size_t count, bool scratch,

@@ -45,9 +45,9 @@ static bool ask_squeue(uint64_t *end)
                     machine_number_in_variable("SLURM_ARRAY_TASK_ID", &task);
     if (!in_array && !machine_number_in_variable("SLURM_JOB_ID", &job))
         return false;
-    char *command = alloc_format("SLURM_TIME_FORMAT=%%s timeout 20 squeue -h -o %%e -j %s%s%s 2>/dev/null",
-                                 units_decimal(job).text, in_array ? "_" : "",
-                                 in_array ? units_decimal(task).text : "");
+    char *command = alloc_format(
+        "SLURM_TIME_FORMAT=%%s timeout 20 squeue -h -o %%e -j %s%s%s 2>/dev/null",
+        units_decimal(job).text, in_array ? "_" : "", in_array ? units_decimal(task).text : "");
     FILE *answer = popen(command, "re"); // NOLINT(cert-env33-c): it holds only numbers
     free(command);
     if (answer == NULL)
@@ -86,7 +86,8 @@ const char *alarms_reason_to_stop(const alarms *self, uint64_t unsaved_bytes)
     if (now >= self->limit_at)
         return "the time limit";
     double cost = fmax(self->checkpoint_seconds, (double)unsaved_bytes / self->bytes_a_second);
-    return now + SAFETY_FACTOR * cost + LEAVING_SECONDS >= self->job_ends_at ? "the end of the job" : NULL;
+    return now + SAFETY_FACTOR * cost + LEAVING_SECONDS >= self->job_ends_at ? "the end of the job"
+                                                                             : NULL;
 }
 
 void alarms_note_checkpoint(alarms *self, uint64_t bytes, double seconds)

@@ -16,7 +16,8 @@ typedef struct {
 double alarms_ask_slurm(void);
 
 /* `time_limit` counts from `began`. Zero means none, and for `interval` the default. */
-void alarms_init(alarms *self, double began, double time_limit, double interval, double job_seconds);
+void alarms_init(alarms *self, double began, double time_limit, double interval,
+                 double job_seconds);
 
 /* Why the run should stop now, given that it must first write `unsaved_bytes`; or NULL. */
 const char *alarms_reason_to_stop(const alarms *self, uint64_t unsaved_bytes);

@@ -31,9 +31,9 @@ typedef struct {
     double searching_since;
     double stall_seconds;
     double stop_file_read_at;
-    bool first_hit; /* it has ended the run */
+    bool first_hit;          /* it has ended the run */
     const char *stop_reason; /* NULL until this rank has one */
-    failure failure_aside; /* of the search, while the ranks were busy with a commit */
+    failure failure_aside;   /* of the search, while the ranks were busy with a commit */
 } attempt;
 
 /* All of these are collective, and fail on all ranks together. */
@@ -44,7 +44,8 @@ CHECKED bool attempt_begin(attempt *self, failure *error);
 /* begin.c: the leader's problem and figures go to the other ranks. */
 void attempt_share_state(attempt *self);
 
-/* begin.c: opens --input for the loaded step, and checks that it is the one that the run began with. */
+/* begin.c: opens --input for the loaded step, and checks that it is the one that the run began
+ * with. */
 CHECKED bool attempt_open_input(attempt *self, bool new_run, failure *error);
 
 /* loop.c: searches until the round has no more work, or the run stops and has been saved. */

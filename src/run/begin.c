@@ -16,7 +16,8 @@ static bool absolute_input(const char *given, char *absolute, failure *error)
     char folder[PATH_SIZE] = "";
     if (given[0] != '/' && getcwd(folder, sizeof folder) == NULL)
         return FAIL(error, "cannot tell the working folder: %s", strerror(errno));
-    return snprintf(absolute, PATH_SIZE, "%s%s%s", folder, given[0] == '/' ? "" : "/", given) < PATH_SIZE ||
+    return snprintf(absolute, PATH_SIZE, "%s%s%s", folder, given[0] == '/' ? "" : "/", given) <
+               PATH_SIZE ||
            REFUSE(error, "--input: the path is too long");
 }
 
@@ -47,7 +48,8 @@ static bool continue_stored(attempt *self, const problem *parsed, failure *error
     self->seconds_before = state->outcome.figures.total_seconds;
     bool had_input = state->problem.settings.input_path[0] != 0;
     if (options->input != NULL ? !had_input : parsed != NULL && had_input)
-        return REFUSE(error, "%s was begun %s --input", options->output, had_input ? "with" : "without");
+        return REFUSE(error, "%s was begun %s --input", options->output,
+                      had_input ? "with" : "without");
     if (parsed != NULL)
         return workload_check_same(&state->problem, parsed, error);
 
@@ -69,7 +71,8 @@ static bool lead_beginning(attempt *self, failure *error)
                      ? continue_stored(self, NULL, error)
                      : workload_open(&options->workload, &self->workload, error) &&
                            workload_parse(self->workload, &options->words, &parsed, error) &&
-                           (stored ? continue_stored(self, &parsed, error) : set_up_new(self, &parsed, error));
+                           (stored ? continue_stored(self, &parsed, error)
+                                   : set_up_new(self, &parsed, error));
     problem_free(&parsed);
     TRY(begun);
 
@@ -100,13 +103,14 @@ bool attempt_begin(attempt *self, failure *error)
     const run_options *options = self->options;
     /* Reading the instance may take any time. */
     cluster_set_stall_limit(self->ranks, 0);
-    TRY(cluster_agree(self->ranks, !self->leader || lead_beginning(self, error), "the set-up", error));
+    TRY(cluster_agree(self->ranks, !self->leader || lead_beginning(self, error), "the set-up",
+                      error));
     self->stall_seconds = options->stall_seconds > 0 ? options->stall_seconds : USUAL_STALL_SECONDS;
 
     double job_seconds = self->leader ? alarms_ask_slurm() : 0;
     cluster_broadcast(self->ranks, 0, &job_seconds, sizeof job_seconds);
-    alarms_init(&self->alarms, self->began, options->time_limit_seconds, options->checkpoint_seconds,
-                job_seconds);
+    alarms_init(&self->alarms, self->began, options->time_limit_seconds,
+                options->checkpoint_seconds, job_seconds);
     cluster_broadcast(self->ranks, 0, &self->ticket, sizeof self->ticket);
     attempt_share_state(self);
     if (!self->leader)
@@ -130,8 +134,10 @@ static bool check_input(attempt *self, bool new_run, failure *error)
     TRY(input_fingerprint(self->input, &fingerprint, error));
     if (!new_run)
         return fingerprint == settings->input_fingerprint ||
-               REFUSE(error, "%s has changed since the run began; restore it, or name a true copy with "
-                             "--input", settings->input_path);
+               REFUSE(error,
+                      "%s has changed since the run began; restore it, or name a true copy with "
+                      "--input",
+                      settings->input_path);
     settings->input_fingerprint = fingerprint;
     store_part whole = {.kind = PART_INPUT};
     input_extent(self->input, &whole.begin, &whole.end);

@@ -26,15 +26,16 @@ double attempt_seconds(const attempt *self)
 void attempt_note(attempt *self, event_kind kind, double duration, double held)
 {
     if (self->leader)
-        history_add_event(&self->state.history,
-                          (history_event){attempt_seconds(self), kind, clock_date(), duration, held});
+        history_add_event(&self->state.history, (history_event){attempt_seconds(self), kind,
+                                                                clock_date(), duration, held});
 }
 
 /* Takes the counts and the totals out of the search. The caller frees the report. */
 static void *make_report(attempt *self, const part_list *parts, size_t *size)
 {
     search *own = &self->search;
-    rank_report report = {own->counts, {clock_now() - self->began, own->load}, own->harvest.bound, parts->count};
+    rank_report report = {
+        own->counts, {clock_now() - self->began, own->load}, own->harvest.bound, parts->count};
     report.counts.pending = search_pending(own);
     size_t cell_bytes = own->totals.cell_count * sizeof *own->totals.cells;
     *size = sizeof report + cell_bytes + parts->count * sizeof *parts->at;
@@ -98,8 +99,9 @@ static bool absorb_reports(attempt *self, const char *reports, size_t size, fail
         next = absorb_report(state, next);
 
     return counts->first + counts->pushed == counts->stepped + counts->pending ||
-           FAIL(error, "the account of items does not balance: %s first + %s pushed, but %s stepped + %s "
-                       "pending; if `spillway check` finds no fault in the step, please report this",
+           FAIL(error,
+                "the account of items does not balance: %s first + %s pushed, but %s stepped + %s "
+                "pending; if `spillway check` finds no fault in the step, please report this",
                 units_decimal(counts->first).text, units_decimal(counts->pushed).text,
                 units_decimal(counts->stepped).text, units_decimal(counts->pending).text);
 }
@@ -110,13 +112,15 @@ static void keep_device_going(void *argument)
     attempt *self = argument;
     search *own = &self->search;
     failure *error = &self->failure_aside;
-    if (error->status == STATUS_OK && !(search_collect(own, 0, error) &&
-                                        search_launch(own, SPW_SEARCH, error) && search_tend(own, error)))
+    if (error->status == STATUS_OK &&
+        !(search_collect(own, 0, error) && search_launch(own, SPW_SEARCH, error) &&
+          search_tend(own, error)))
         search_request_stop(own);
 }
 
 /* Frees `parts`. `saved` says whether this rank has made them durable. */
-static bool report_to_leader(attempt *self, bool saved, part_list *parts, bool going_on, failure *error)
+static bool report_to_leader(attempt *self, bool saved, part_list *parts, bool going_on,
+                             failure *error)
 {
     size_t size = 0;
     void *report = make_report(self, parts, &size);
@@ -156,8 +160,8 @@ bool attempt_commit(attempt *self, run_state state, failure *error)
     return cluster_agree(self->ranks, committed, "the commit", error);
 }
 
-static bool save_own_work(attempt *self, bool stopping, part_list *parts, uint64_t *bytes, double *held,
-                          failure *error)
+static bool save_own_work(attempt *self, bool stopping, part_list *parts, uint64_t *bytes,
+                          double *held, failure *error)
 {
     search *own = &self->search;
     double began = clock_now();
@@ -169,8 +173,8 @@ static bool save_own_work(attempt *self, bool stopping, part_list *parts, uint64
     *held = clock_now() - began;
     *bytes = queue_unsaved_bytes(&own->queue);
     if (*bytes > MOST_QUIETLY_SAVED_BYTES)
-        log_note("rank %d holds the search while it saves %s of pending items", cluster_rank(self->ranks),
-                 units_bytes(*bytes).text);
+        log_note("rank %d holds the search while it saves %s of pending items",
+                 cluster_rank(self->ranks), units_bytes(*bytes).text);
     TRY(search_save(own, parts, error));
     if (*bytes > MOST_QUIETLY_SAVED_BYTES)
         *held = clock_now() - began;

@@ -9,7 +9,8 @@ void harvest_close(harvest *self)
 
 static int compare_scores(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 /* Any K results bound the K-th best, so one rank's own will do. */

@@ -26,7 +26,8 @@ uint32_t attempt_wishes(attempt *self)
     double now = clock_now();
     if (self->stop_reason == NULL)
         self->stop_reason = alarms_reason_to_stop(&self->alarms, queue_unsaved_bytes(&own->queue));
-    if (self->stop_reason == NULL && self->leader && now > self->stop_file_read_at + STOP_FILE_SECONDS) {
+    if (self->stop_reason == NULL && self->leader &&
+        now > self->stop_file_read_at + STOP_FILE_SECONDS) {
         self->stop_file_read_at = now;
         self->stop_reason = store_stop_requested(self->store) ? "`spillway stop`" : NULL;
     }
@@ -43,7 +44,8 @@ static bool advance(search *own, double seconds, failure *error)
 {
     TRY(search_launch(own, SPW_SEARCH, error));
     TRY(search_tend(own, error));
-    double slice = fmin(fmax(LEAST_SLICE_SECONDS, SLICE_FOR_A_PAUSE * own->pause_seconds), MOST_SLICE_SECONDS);
+    double slice =
+        fmin(fmax(LEAST_SLICE_SECONDS, SLICE_FOR_A_PAUSE * own->pause_seconds), MOST_SLICE_SECONDS);
     if (own->crew.running && clock_now() > own->started_at + slice)
         search_request_stop(own);
     if (!own->crew.running && !search_has_work(own))
@@ -66,7 +68,8 @@ static trade_news search_until_verdict(attempt *self, market *trading, failure *
         trade_news news = market_trade(trading, attempt_wishes(self), NAN);
         own->harvest.bound = LESSER(own->harvest.bound, news.view.bound);
         if (self->leader)
-            progress_update(&self->progress, &self->state, self->store, &news.view, attempt_seconds(self));
+            progress_update(&self->progress, &self->state, self->store, &news.view,
+                            attempt_seconds(self));
         if (news.verdict != VERDICT_SEARCH)
             return news;
         /* Running dry is an event too: the answers to the rank's requests will come soon. */
@@ -80,14 +83,16 @@ static bool search_round(attempt *self, market *trading, bool *stopped, failure 
     for (;;) {
         trade_news news = search_until_verdict(self, trading, error);
         if (news.verdict == VERDICT_FAILED)
-            return cluster_agree(self->ranks, error->status == STATUS_OK, "the cause of a failure", error);
+            return cluster_agree(self->ranks, error->status == STATUS_OK, "the cause of a failure",
+                                 error);
         self->first_hit = (news.wishes & WISH_FIRST_HIT) != 0;
         if (news.verdict == VERDICT_DONE || self->first_hit)
             return attempt_close_round(self, error);
 
         *stopped = (news.wishes & WISH_STOP) != 0;
         if (*stopped && self->leader && !self->progress.silent)
-            log_note("stopping for %s", self->stop_reason != NULL ? self->stop_reason : "another rank");
+            log_note("stopping for %s",
+                     self->stop_reason != NULL ? self->stop_reason : "another rank");
         TRY(attempt_checkpoint(self, *stopped, error));
         if (*stopped)
             return true;

@@ -62,7 +62,8 @@ static uint64_t take_items(void *owner, ship_reason reason, void *items, uint64_
 static void put_items(void *owner, ship_reason reason, const void *items, uint64_t count)
 {
     market *self = owner;
-    if (self->error->status != STATUS_OK || !queue_put(&self->search->queue, items, count, self->error))
+    if (self->error->status != STATUS_OK ||
+        !queue_put(&self->search->queue, items, count, self->error))
         return;
     /* The workers that ran dry get the loot at the next launch, and no thief gets it before. */
     if (reason == SHIP_STOLEN) {
@@ -74,7 +75,8 @@ static void put_items(void *owner, ship_reason reason, const void *items, uint64
 void market_open(market *self, search *own, cluster *ranks, failure *error)
 {
     *self = (market){.search = own, .error = error, .alone = cluster_size(ranks) == 1};
-    self->trade = trade_open(ranks, &(trade_goods){self, own->queue.tiers.item_size, take_items, put_items});
+    self->trade =
+        trade_open(ranks, &(trade_goods){self, own->queue.tiers.item_size, take_items, put_items});
 }
 
 void market_close(market *self)
@@ -86,8 +88,8 @@ static bool is_running_dry(market *self)
 {
     search *own = self->search;
     crew *workers = &own->crew;
-    if (self->alone || !workers->running || workers->launch.workers < 2 || workers->launch.more_input ||
-        queue_count_loose(&own->queue) > 0)
+    if (self->alone || !workers->running || workers->launch.workers < 2 ||
+        workers->launch.more_input || queue_count_loose(&own->queue) > 0)
         return false;
     double busy = (double)crew_count_busy(workers) / workers->launch.workers;
     /* All workers count as busy until they have first looked for items. */
@@ -127,9 +129,11 @@ static bool shed_for_thieves(market *self)
     double began = clock_now();
     TRY(search_shed_some(own, SHED_BYTES / own->queue.tiers.item_size, self->error));
     double now = clock_now();
-    double work = GREATER(WORK_FOR_A_PAUSE * (now - began + own->pause_seconds), LEAST_WORK_SECONDS);
+    double work =
+        GREATER(WORK_FOR_A_PAUSE * (now - began + own->pause_seconds), LEAST_WORK_SECONDS);
     self->barren = search_pending(own) < 2;
-    self->barren_seconds = self->barren ? LESSER(2 * self->barren_seconds + work, MOST_BARREN_SECONDS) : 0;
+    self->barren_seconds =
+        self->barren ? LESSER(2 * self->barren_seconds + work, MOST_BARREN_SECONDS) : 0;
     self->next_shed_at = now + LESSER(GREATER(work, self->barren_seconds), MOST_BARREN_SECONDS);
     return true;
 }

@@ -22,7 +22,8 @@ typedef struct {
 void market_open(market *self, search *own, cluster *ranks, failure *error);
 void market_close(market *self);
 
-/* Trades whatever is due. When thieves wait, it ends the launch, and serves them at a later call. */
+/* Trades whatever is due. When thieves wait, it ends the launch, and serves them at a later call.
+ */
 trade_news market_trade(market *self, uint32_t wishes, double steps_left);
 
 #endif

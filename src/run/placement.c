@@ -36,13 +36,15 @@ static bool choose_seat(const cluster *ranks, backend_kind backend, seat *own, f
     if (visible > 0) {
         machine_number_in_variable("SLURM_GPUS_ON_NODE", &own->node_gpus);
         own->node_gpus = GREATER(own->node_gpus, visible);
-        return device_identify_gpu((uint32_t)cluster_node_rank(ranks) % visible, &own->identity, error);
+        return device_identify_gpu((uint32_t)cluster_node_rank(ranks) % visible, &own->identity,
+                                   error);
     }
     if (backend == BACKEND_GPU)
         return FAIL(error, "--backend gpu: no GPU was found, or this build has no CUDA");
     if (backend == BACKEND_AUTO && gpu_was_allotted())
-        return FAIL(error, "a GPU was allotted to this job, but none can be used; check the driver and "
-                           "that this build has CUDA, or pass --backend cpu");
+        return FAIL(error,
+                    "a GPU was allotted to this job, but none can be used; check the driver and "
+                    "that this build has CUDA, or pass --backend cpu");
     device_identify_cpu(&own->identity);
     if (backend == BACKEND_LANES)
         own->identity.backend = BACKEND_LANES;
@@ -79,14 +81,16 @@ static bool check_none_unused(const seat *seats, int size, const seat *own, fail
     uint64_t used = 0;
     uint64_t used_here = 0;
     for (int rank = 0; rank < size; rank++) {
-        if (seats[rank].identity.backend != BACKEND_GPU || count_sharers(seats, rank, &seats[rank]) > 0)
+        if (seats[rank].identity.backend != BACKEND_GPU ||
+            count_sharers(seats, rank, &seats[rank]) > 0)
             continue;
         used++;
         used_here += strcmp(seats[rank].host, own->host) == 0;
     }
     return (used_here >= own->node_gpus && used >= gpus_of_job()) ||
            REFUSE(error,
-                  "several ranks on %s would share %s while other GPUs of the job sit unused; use srun, "
+                  "several ranks on %s would share %s while other GPUs of the job sit unused; use "
+                  "srun, "
                   "or ask for the GPUs with --gres=gpu:N so that each rank sees all of its node's",
                   own->host, own->identity.uuid);
 }
@@ -114,8 +118,8 @@ static void print_map(const seat *seats, int size, backend_kind backend)
         log_warning("%d of the %d ranks found no GPU, and run on the CPU", on_cpu, size);
 }
 
-static bool open_device(cluster *ranks, const run_options *options, const seat *seats, device **opened,
-                        memory_budget *budget, failure *error)
+static bool open_device(cluster *ranks, const run_options *options, const seat *seats,
+                        device **opened, memory_budget *budget, failure *error)
 {
     int size = cluster_size(ranks);
     const seat *own = &seats[cluster_rank(ranks)];
@@ -125,20 +129,23 @@ static bool open_device(cluster *ranks, const run_options *options, const seat *
                               (uint32_t)cluster_node_size(ranks) * neighbours};
     if (own->identity.backend == BACKEND_GPU) {
         TRY(sharers == 1 || check_none_unused(seats, size, own, error));
-        TRY(device_open_gpu(&own->identity, options->gpu_share > 0 ? options->gpu_share : 1, opened, error));
+        TRY(device_open_gpu(&own->identity, options->gpu_share > 0 ? options->gpu_share : 1, opened,
+                            error));
     } else {
         uint32_t usual = GREATER(own->identity.processors / (sharers * neighbours), 1);
-        TRY(device_open_cpu(&own->identity, options->threads > 0 ? options->threads : usual, opened, error));
+        TRY(device_open_cpu(&own->identity, options->threads > 0 ? options->threads : usual, opened,
+                            error));
     }
     *budget = budget_decide(*opened, &request);
     return true;
 }
 
-bool placement_open(cluster *ranks, const run_options *options, device **opened, memory_budget *budget,
-                    failure *error)
+bool placement_open(cluster *ranks, const run_options *options, device **opened,
+                    memory_budget *budget, failure *error)
 {
     seat own = {0};
-    TRY(cluster_agree(ranks, choose_seat(ranks, options->backend, &own, error), "the search for GPUs", error));
+    TRY(cluster_agree(ranks, choose_seat(ranks, options->backend, &own, error),
+                      "the search for GPUs", error));
     seat *seats = cluster_gather_all(ranks, &own, sizeof own);
     bool opened_here = open_device(ranks, options, seats, opened, budget, error);
     bool opened_everywhere = cluster_agree(ranks, opened_here, "the devices to start", error);
@@ -156,8 +163,8 @@ static int first_rank_with(const step_target *targets, const step_target *wanted
     return rank;
 }
 
-static bool share_code(cluster *ranks, const problem *source, const step_target *targets, step_code *code,
-                       failure *error)
+static bool share_code(cluster *ranks, const problem *source, const step_target *targets,
+                       step_code *code, failure *error)
 {
     int own_rank = cluster_rank(ranks);
     int compiler = first_rank_with(targets, &targets[own_rank]);
@@ -174,8 +181,8 @@ static bool share_code(cluster *ranks, const problem *source, const step_target 
     return true;
 }
 
-bool placement_load(cluster *ranks, const problem *source, const step_tuning *tuning, loaded_step *step,
-                    failure *error)
+bool placement_load(cluster *ranks, const problem *source, const step_tuning *tuning,
+                    loaded_step *step, failure *error)
 {
     device *processor = step->device;
     bool on_gpu = processor->identity.backend == BACKEND_GPU;
@@ -189,8 +196,8 @@ bool placement_load(cluster *ranks, const problem *source, const step_tuning *tu
     step_code code = {0};
     bool loaded = share_code(ranks, source, targets, &code, error) &&
                   cluster_agree(ranks,
-                                processor->methods->load(processor, &code, &target.tuning, &step->build,
-                                                         &step->most_workers, error),
+                                processor->methods->load(processor, &code, &target.tuning,
+                                                         &step->build, &step->most_workers, error),
                                 "the step to load", error);
     free(code.bytes);
     free(targets);

@@ -5,7 +5,8 @@
 #include "run/run.h"
 #include "run/search.h"
 
-/* Rank 0 prints the map. Refuses ranks that would share a GPU while another of the job's is idle. */
+/* Rank 0 prints the map. Refuses ranks that would share a GPU while another of the job's is idle.
+ */
 CHECKED bool placement_open(cluster *ranks, const run_options *options, device **opened,
                             memory_budget *budget, failure *error);
 

@@ -15,7 +15,8 @@
 #define LEAST_SAMPLE_SECONDS 0.025
 #define SAMPLE_SHARE 0.005
 
-void progress_init(progress *self, const manifest *state, uint64_t attempt, double seconds, bool silent)
+void progress_init(progress *self, const manifest *state, uint64_t attempt, double seconds,
+                   bool silent)
 {
     *self = (progress){
         .silent = silent,
@@ -31,12 +32,14 @@ void progress_init(progress *self, const manifest *state, uint64_t attempt, doub
     };
 }
 
-static void add_sample(progress *self, manifest *state, const rank_load *load, int64_t best, double seconds)
+static void add_sample(progress *self, manifest *state, const rank_load *load, int64_t best,
+                       double seconds)
 {
     double sense = (double)state->problem.settings.goal.sense;
-    history_add_sample(&state->history,
-                       (history_sample){seconds, self->attempt, (double)state->outcome.figures.ranks,
-                                        best == INT64_MAX ? (double)NAN : sense * (double)best, *load});
+    history_add_sample(
+        &state->history,
+        (history_sample){seconds, self->attempt, (double)state->outcome.figures.ranks,
+                         best == INT64_MAX ? (double)NAN : sense * (double)best, *load});
     self->sampled_at = seconds;
 }
 
@@ -61,7 +64,8 @@ static void show_line(progress *self, const manifest *state, const rank_load *lo
             units_rough((load->steps - self->steps_when_shown) / (seconds - self->shown_at)).text,
             units_rough(load->pending).text);
     if (load->host_bytes + load->disk_bytes > 0)
-        fprintf(text, " (%s off the device)", units_bytes((uint64_t)(load->host_bytes + load->disk_bytes)).text);
+        fprintf(text, " (%s off the device)",
+                units_bytes((uint64_t)(load->host_bytes + load->disk_bytes)).text);
     if (self->best != INT64_MAX)
         fprintf(text, ", best %s", units_decimal((int128)sense * self->best).text);
     else if (load->results > 0)
@@ -75,15 +79,18 @@ static void show_line(progress *self, const manifest *state, const rank_load *lo
     self->steps_when_shown = load->steps;
 }
 
-static void update_estimate(const progress *self, run_figures *figures, const cluster_view *view, double seconds)
+static void update_estimate(const progress *self, run_figures *figures, const cluster_view *view,
+                            double seconds)
 {
     double done = self->steps_before + view->load.steps;
     bool known = view->steps_left >= 0 && view->load.steps > 0;
     figures->fraction_done = known ? done / (done + view->steps_left) : -1;
-    figures->seconds_left = known ? view->steps_left / view->load.steps * (seconds - self->started_at) : -1;
+    figures->seconds_left =
+        known ? view->steps_left / view->load.steps * (seconds - self->started_at) : -1;
 }
 
-void progress_update(progress *self, manifest *state, store *files, const cluster_view *view, double seconds)
+void progress_update(progress *self, manifest *state, store *files, const cluster_view *view,
+                     double seconds)
 {
     if (view->number == 0)
         return;
@@ -104,6 +111,7 @@ void progress_update(progress *self, manifest *state, store *files, const cluste
         self->published_at = seconds;
     }
     double in_log = fmin(fmax(LEAST_LOG_SECONDS, LOG_SHARE * running), MOST_LOG_SECONDS);
-    if (!self->silent && seconds >= self->shown_at + (self->on_terminal ? TERMINAL_SECONDS : in_log))
+    if (!self->silent &&
+        seconds >= self->shown_at + (self->on_terminal ? TERMINAL_SECONDS : in_log))
         show_line(self, state, &view->load, seconds);
 }

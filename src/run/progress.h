@@ -10,12 +10,13 @@ typedef struct {
     bool silent, on_terminal;
     int64_t best;
     double attempt;
-    double steps_before, results_before; /* in earlier attempts */
+    double steps_before, results_before;       /* in earlier attempts */
     double shown_at, sampled_at, published_at; /* in seconds of the run */
     double started_at, steps_when_shown;
 } progress;
 
-void progress_init(progress *self, const manifest *state, uint64_t attempt, double seconds, bool silent);
+void progress_init(progress *self, const manifest *state, uint64_t attempt, double seconds,
+                   bool silent);
 
 /* Does whichever of the three is due at this second of the run. */
 void progress_update(progress *self, manifest *state, store *files, const cluster_view *view,

@@ -10,7 +10,8 @@
 
 static void list_first_items(manifest *state)
 {
-    LIST_ADD(state->parts, (store_part){.kind = PART_FIRST, .end = state->problem.settings.first_count});
+    LIST_ADD(state->parts,
+             (store_part){.kind = PART_FIRST, .end = state->problem.settings.first_count});
 }
 
 /* Gives this rank an equal share of the rows of all parts of one kind, taken as one list. */
@@ -55,12 +56,14 @@ static bool check_shape(attempt *self, bool resuming, failure *error)
     spw_shape *stored = &self->state.shape;
     const spw_shape *built = &self->step.build.shape;
     if (resuming && memcmp(&stored->item, &built->item, sizeof built->item) != 0)
-        return REFUSE(error, "the item has another layout (%u bytes, %u fields) than when %s was written "
-                             "(%u bytes, %u fields)",
-                      built->item.size, built->item.field_count, self->options->output, stored->item.size,
-                      stored->item.field_count);
-    if (stored->item.size > 0 && (memcmp(&stored->result, &built->result, sizeof built->result) != 0 ||
-                                  memcmp(&stored->list, &built->list, sizeof built->list) != 0))
+        return REFUSE(error,
+                      "the item has another layout (%u bytes, %u fields) than when %s was written "
+                      "(%u bytes, %u fields)",
+                      built->item.size, built->item.field_count, self->options->output,
+                      stored->item.size, stored->item.field_count);
+    if (stored->item.size > 0 &&
+        (memcmp(&stored->result, &built->result, sizeof built->result) != 0 ||
+         memcmp(&stored->list, &built->list, sizeof built->list) != 0))
         return REFUSE(error, "the result has another layout than earlier in this run");
     *stored = *built;
     return true;
@@ -94,12 +97,14 @@ static void close_search(attempt *self)
 
 static bool load_step(attempt *self, failure *error)
 {
-    return placement_load(self->ranks, &self->state.problem, &self->options->tuning, &self->step, error);
+    return placement_load(self->ranks, &self->state.problem, &self->options->tuning, &self->step,
+                          error);
 }
 
 static bool prepare_round(attempt *self, bool resuming, failure *error)
 {
-    TRY(cluster_agree(self->ranks, open_search(self, resuming, error), "the workers to be ready", error));
+    TRY(cluster_agree(self->ranks, open_search(self, resuming, error), "the workers to be ready",
+                      error));
     self->state.outcome.figures.search_seconds += self->search.crew.upload_seconds;
     deal_work(self);
     return true;
@@ -111,7 +116,8 @@ static bool lead_next_round(attempt *self, bool *again, failure *error)
     manifest *state = &self->state;
     double began = clock_now();
     int64_t bound = state->problem.settings.goal.bound;
-    TRY(workload_next_round(self->workload, &state->problem, &state->shape, &state->outcome, again, error));
+    TRY(workload_next_round(self->workload, &state->problem, &state->shape, &state->outcome, again,
+                            error));
     state->outcome.figures.search_seconds += clock_now() - began;
     if (!*again)
         return true;
@@ -138,7 +144,8 @@ static bool find_next_round(attempt *self, bool *again, failure *error)
         return true;
     if (plan.needs_commit)
         TRY(attempt_commit(self, RUN_RUNNING, error));
-    TRY(cluster_agree(self->ranks, !self->leader || lead_next_round(self, again, error), "the next round", error));
+    TRY(cluster_agree(self->ranks, !self->leader || lead_next_round(self, again, error),
+                      "the next round", error));
     cluster_broadcast(self->ranks, 0, again, sizeof *again);
     if (*again)
         attempt_share_state(self);
@@ -193,7 +200,8 @@ static bool merge(attempt *self, failure *error)
     cluster_broadcast_block(ranks, 0, &plan, &size);
     if (plan == NULL)
         return true;
-    bool copied = store_merge_share(self->store, plan, cluster_rank(ranks), cluster_size(ranks), error);
+    bool copied =
+        store_merge_share(self->store, plan, cluster_rank(ranks), cluster_size(ranks), error);
     free(plan);
     TRY(cluster_agree(ranks, copied, "the merge", error));
     return cluster_agree(ranks, !self->leader || store_end_merge(self->store, &self->state, error),
@@ -213,7 +221,8 @@ bool run_execute(cluster *ranks, const run_options *options, run_result *result,
     self->leader = cluster_rank(ranks) == 0;
     self->began = clock_now();
 
-    bool succeeded = attempt_begin(self, error) && (is_complete(self) || search_rounds(self, error));
+    bool succeeded =
+        attempt_begin(self, error) && (is_complete(self) || search_rounds(self, error));
     log_clear_progress();
     search_close(&self->search);
     input_close(self->input);

@@ -32,7 +32,7 @@ typedef struct {
 
     backend_kind backend;
     uint32_t threads;
-    double gpu_share; /* a fraction */
+    double gpu_share;         /* a fraction */
     uint32_t concurrent_runs; /* in a batch: how many share this process's device and memory */
     step_tuning tuning;
     search_order order;

@@ -18,7 +18,8 @@
 static bool check_goal(const problem_goal *goal, const spw_shape *shape, failure *error)
 {
     const spw_field *field = record_find(&shape->result, goal->field);
-    return goal->sense == 0 || (field != NULL && field->type != SPW_FLOATING && field->length == 0) ||
+    return goal->sense == 0 ||
+           (field != NULL && field->type != SPW_FLOATING && field->length == 0) ||
            REFUSE(error, "the score \"%s\" must be an integer field of the result", goal->field);
 }
 
@@ -27,7 +28,8 @@ bool search_open(search *self, const search_setup *setup, failure *error)
     const loaded_step *step = setup->step;
     const spw_shape *shape = &step->build.shape;
     const problem_settings *settings = &setup->problem->settings;
-    *self = (search){.input = setup->input, .load = setup->load, .stall_seconds = setup->stall_seconds};
+    *self =
+        (search){.input = setup->input, .load = setup->load, .stall_seconds = setup->stall_seconds};
     totals_init(&self->totals, setup->problem);
     TRY(check_goal(&settings->goal, shape, error));
 
@@ -36,21 +38,28 @@ bool search_open(search *self, const search_setup *setup, failure *error)
     TRY(budget_plan(&now, &step->build, setup->problem, step->most_workers, &plan, error));
     if (settings->goal.keep > 1) {
         uint64_t wanted = (uint64_t)settings->goal.keep * record_result_size(shape, 0);
-        plan.crew.result_room = LESSER(plan.crew.result_room, GREATER(wanted, LEAST_RESULT_ROOM_FOR_BEST));
+        plan.crew.result_room =
+            LESSER(plan.crew.result_room, GREATER(wanted, LEAST_RESULT_ROOM_FOR_BEST));
     }
-    TRY(crew_open(&self->crew, step->device, &step->build, setup->problem, &self->totals, &plan.crew, error));
+    TRY(crew_open(&self->crew, step->device, &step->build, setup->problem, &self->totals,
+                  &plan.crew, error));
 
     self->staging_bytes = GREATER(STAGING_BYTES, record_result_size(shape, shape->list.length));
     self->staging = device_allocate_host(step->device, self->staging_bytes);
     if (self->staging == NULL)
         return FAIL(error, "no pinned host memory is to be had; check `ulimit -l`");
     self->input_buffer = self->input == NULL ? NULL : alloc_zeroed(STAGING_BYTES, 1);
-    queue_open(&self->queue, &(queue_setup){step->device, setup->store, setup->budget, plan.page_bytes,
-                                            shape->item.size, settings->breadth_first != 0,
-                                            self->staging, self->staging_bytes});
-    self->harvest = (harvest){.device = step->device, .store = setup->store, .shape = shape,
-                              .goal = settings->goal, .staging = self->staging,
-                              .staging_bytes = self->staging_bytes, .best = setup->best,
+    queue_open(&self->queue,
+               &(queue_setup){step->device, setup->store, setup->budget, plan.page_bytes,
+                              shape->item.size, settings->breadth_first != 0, self->staging,
+                              self->staging_bytes});
+    self->harvest = (harvest){.device = step->device,
+                              .store = setup->store,
+                              .shape = shape,
+                              .goal = settings->goal,
+                              .staging = self->staging,
+                              .staging_bytes = self->staging_bytes,
+                              .best = setup->best,
                               .bound = setup->bound};
     return true;
 }
@@ -91,7 +100,8 @@ bool search_has_work(const search *self)
 static store_part *unstarted_of_kind(const search *self, part_kind kind)
 {
     size_t count = self->unstarted.count;
-    return count > 0 && self->unstarted.at[count - 1].kind == kind ? &self->unstarted.at[count - 1] : NULL;
+    return count > 0 && self->unstarted.at[count - 1].kind == kind ? &self->unstarted.at[count - 1]
+                                                                   : NULL;
 }
 
 static void count_started(search *self, uint64_t items)
@@ -137,7 +147,8 @@ bool search_launch(search *self, spw_mode mode, failure *error)
     if (self->harvest.goal.keep > 1)
         TRY(harvest_fetch(&self->harvest, error));
 
-    /* First items are the oldest of all. Claims can pass their count, so that stays far from 2^64. */
+    /* First items are the oldest of all. Claims can pass their count, so that stays far from 2^64.
+     */
     spw_launch *launch = &self->crew.launch;
     bool first_before_queue = has_first && self->queue.direction > 0;
     TRY(queue_arm(&self->queue, !first_before_queue, launch, error));
@@ -154,7 +165,8 @@ static bool read_input(search *self, failure *error)
     const tiers *owner = &self->queue.tiers;
     uint64_t most = LESSER(STAGING_BYTES / owner->item_size, owner->page_items);
     uint64_t count = 0;
-    TRY(input_read(self->input, &stretch->begin, stretch->end, most, self->input_buffer, &count, error));
+    TRY(input_read(self->input, &stretch->begin, stretch->end, most, self->input_buffer, &count,
+                   error));
     count_started(self, count);
     return queue_put(&self->queue, self->input_buffer, count, error);
 }
@@ -229,8 +241,9 @@ bool search_collect(search *self, double seconds, failure *error)
     if (!self->crew.running)
         return take_stock(self, error);
     return !self->crew.stopping || clock_now() < self->stop_requested_at + self->stall_seconds ||
-           FAIL(error, "a step has not returned for %s; if it is meant to take that long, let it call "
-                       "spw_should_yield, or raise --stall-limit",
+           FAIL(error,
+                "a step has not returned for %s; if it is meant to take that long, let it call "
+                "spw_should_yield, or raise --stall-limit",
                 units_time(self->stall_seconds).text);
 }
 

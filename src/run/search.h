@@ -21,7 +21,7 @@ typedef struct {
     input *input; /* NULL without --input */
     memory_budget budget;
     int64_t best, bound;
-    rank_load load; /* to count on from */
+    rank_load load;       /* to count on from */
     double stall_seconds; /* for which a launch may ignore a request to stop */
 } search_setup;
 

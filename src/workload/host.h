@@ -23,6 +23,8 @@ struct spw_host {
     const spw_shape *shape;
     FILE *stream; /* for spw_print; NULL is stderr */
 
+    double read_at; /* by clock_now, when a file was last read from */
+
     failure *error;
     jmp_buf refused;
     void *blocks; /* from spw_alloc, in a tree of tsearch */

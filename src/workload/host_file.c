@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "workload/host.h"
 
 #define MOST_LINE_BYTES GIB
@@ -85,6 +86,7 @@ static size_t read_stream(spw_file *file, void *bytes, size_t size)
     if (status != Z_OK)
         spw_refuse(file->host, "%s: the gzip stream is %s; copy the file again", file->path,
                    status == Z_BUF_ERROR ? "cut short" : "damaged");
+    file->host->read_at = clock_now();
     return got;
 }
 

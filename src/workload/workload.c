@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/library.h"
 #include "workload/builtins.h"
 #include "workload/host.h"
@@ -274,10 +275,13 @@ static void call_present(spw_host *host, void *argument)
     ((call *)argument)->callee->present(host);
 }
 
-bool workload_setup(const workload *self, problem *parsed, failure *error)
+bool workload_setup(const workload *self, problem *parsed, double *seconds, failure *error)
 {
     spw_host host = {.options = self->options, .problem = parsed, .changes = parsed};
-    return host_call(&host, call_setup, &(call){.callee = self}, error);
+    host.read_at = clock_now();
+    TRY(host_call(&host, call_setup, &(call){.callee = self}, error));
+    *seconds = clock_now() - host.read_at;
+    return true;
 }
 
 bool workload_has_rounds(const workload *self)

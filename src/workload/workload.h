@@ -46,8 +46,9 @@ CHECKED bool workload_parse(const workload *self, const word_list *words, proble
 /* Refuses, naming the difference, unless both have the same workload, defines and options. */
 CHECKED bool workload_check_same(const problem *stored, const problem *parsed, failure *error);
 
-/* Call spw_setup, spw_next_round and spw_present. Another round raises the problem's `round`. */
-CHECKED bool workload_setup(const workload *self, problem *parsed, failure *error);
+/* Call spw_setup, spw_next_round and spw_present. `seconds` is the time that the set-up took after
+ * it last read from a file. Another round raises the problem's `round`. */
+CHECKED bool workload_setup(const workload *self, problem *parsed, double *seconds, failure *error);
 bool workload_has_rounds(const workload *self);
 CHECKED bool workload_next_round(const workload *self, problem *current, const spw_shape *shape,
                                  const run_outcome *outcome, bool *again, failure *error);

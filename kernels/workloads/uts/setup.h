@@ -7,7 +7,8 @@
 
 SPW_WORKLOAD(
     "Count the nodes of a tree of the Unbalanced Tree Search benchmark.",
-    SPW_TEXT("--tree", NULL, "a sample tree: T1 to T5, T1L to T3L, T1XL, T1XXL to T3XXL, T1WL to T3WL"),
+    SPW_TEXT("--tree", NULL,
+             "a sample tree: T1 to T5, T1L to T3L, T1XL, T1XXL to T3XXL, T1WL to T3WL"),
     SPW_INTEGER("-t", 1, 0, 3, "type: 0 binomial, 1 geometric, 2 hybrid, 3 balanced"),
     SPW_REAL("-b", 4.0, 0, INT32_MAX, "branching factor at the root"),
     SPW_INTEGER("-r", 0, 0, INT32_MAX, "seed of the root"),
@@ -140,7 +141,8 @@ static uint32_t count_rows(spw_host *host, const tree_flags *tree)
             return depth;
         double mean = mean_children(tree, depth);
         if (!(mean >= 0 && mean <= INT32_MAX))
-            spw_refuse(host, "these flags give no valid mean number of children at depth %u", depth);
+            spw_refuse(host, "these flags give no valid mean number of children at depth %u",
+                       depth);
         if (tree->type == HYBRID)
             continue;
         log_width += log(mean);
@@ -169,7 +171,8 @@ void spw_setup(spw_host *host)
     tree_rules rules = {
         .rows = geometric ? count_rows(host, &tree) : (uint32_t)tree.depth,
         .fertile_below = (uint32_t)ceil(tree.probability * RANDOM_RANGE),
-        .children = (uint32_t)(tree.type == BALANCED ? tree.branching : fmin(tree.children, MOST_CHILDREN)),
+        .children =
+            (uint32_t)(tree.type == BALANCED ? tree.branching : fmin(tree.children, MOST_CHILDREN)),
     };
     sha1_of_root(rules.root, (uint32_t)tree.seed);
     rules.root_children = count_root_children(&tree, &rules);
