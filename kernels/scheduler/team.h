@@ -110,6 +110,11 @@ SPW_INLINE bool spw_any(spw_context *context, bool value)
     return context->width == SPW_WARP ? spw_any_lane(value) : spw_sync_block(value);
 }
 
+SPW_INLINE uint32_t spw_vote(spw_context *context, bool value)
+{
+    return context->width == SPW_THREAD ? value : spw_ballot(value);
+}
+
 SPW_INLINE int64_t spw_broadcast(spw_context *context, int64_t value, uint32_t from_lane)
 {
     if (context->width == SPW_THREAD)

@@ -123,6 +123,9 @@ SPW_INLINE uint32_t spw_reduce_sum32(spw_context *context, uint32_t value); /* t
 SPW_INLINE uint32_t spw_reduce_min32(spw_context *context, uint32_t value); /* one instruction */
 SPW_INLINE uint32_t spw_reduce_max32(spw_context *context, uint32_t value); /* on recent GPUs */
 
+/* Bit i is the `value` of lane i. In a block-wide step, each warp votes by itself. */
+SPW_INLINE uint32_t spw_vote(spw_context *context, bool value);
+
 /* The rounding depends on the number of lanes. Reduce integers for identical bits everywhere. */
 SPW_INLINE double spw_reduce_real(spw_context *context, double value);
 
