@@ -1,0 +1,224 @@
+/* The step: a warp builds the subgraph of an item's root and searches it depth first. When it has
+ * done its share of work, it hands the rest of its path back to the queue, shallowest first. */
+#ifndef CLIQUES_SEARCH_H
+#define CLIQUES_SEARCH_H
+
+/* Every item handed back builds its subgraph again, so a step must do many times that work; but
+ * while it runs, other workers may be waiting for its branches. */
+#ifndef STEP_WORK
+#define STEP_WORK (SPW_GPU ? 8192U : 1048576U)
+#endif
+#ifndef WORK_A_BUILD
+#define WORK_A_BUILD 8U
+#endif
+/* Each frame handed back buys this part of a share for the smaller ones below it. */
+#ifndef EXTENSIONS_A_SHARE
+#define EXTENSIONS_A_SHARE 8U
+#endif
+/* Keeps the numbers of a step's twigs within 16 bits, and a step within some milliseconds. */
+#define MOST_SHARE 262144U
+
+/* Branches go back one by one until this many have; after that, a frame's go back as one item. */
+#ifndef SINGLE_PUSHES
+#define SINGLE_PUSHES 31U
+#endif
+
+#define SPW_WIDTH SPW_WARP
+#define SPW_PUSHES (SINGLE_PUSHES + MOST_DEPTH)
+#if MAXIMUM || KEEP
+#define PHASE_BYTES INDEX_BYTES
+#else
+#define PHASE_BYTES (TWIG_BYTES > INDEX_BYTES ? TWIG_BYTES : INDEX_BYTES)
+#endif
+#ifndef FRAMES_SHARED
+#define FRAMES_SHARED (WORDS <= 8)
+#endif
+#define SPW_SHARED_BYTES (PHASE_BYTES + (FRAMES_SHARED ? FRAMES_BYTES(WORDS) : 0))
+
+SPW_INLINE void spw_first(spw_context *context, uint64_t index, subproblem *item)
+{
+    /* Vertices of high degree come first: they take longest, and hold the largest cliques. */
+    item->root = spw_data_of(context, search_settings, settings)->vertices - 1 - (uint32_t)index;
+    for (uint32_t word = 0; word < WORDS; word++)
+        item->candidates[word] = UINT32_MAX;
+}
+
+/* Lays out the scratch, and makes the item the first frame. */
+SPW_INLINE void start_search(search *self, const subproblem *item)
+{
+    const uint32_t *starts = spw_data_of(self->context, uint32_t, later_starts);
+    char *scratch = (char *)spw_scratch(self->context) + NAMES_BYTES(WORDS);
+    subgraph *graph = &self->graph;
+    self->frames =
+        (frame *)(FRAMES_SHARED ? (char *)spw_shared(self->context) + PHASE_BYTES : scratch);
+    self->lists = (uint16_t *)(scratch + FRAMES_BYTES(WORDS));
+    graph->matrix = (uint32_t *)((char *)self->lists + LISTS_BYTES(self->settings.row_room));
+    graph->columns = spw_data_of(self->context, uint32_t, later) + starts[item->root];
+    graph->column_count = starts[item->root + 1] - starts[item->root];
+    graph->row_count = graph->column_count;
+    graph->words = (graph->column_count + 31) / 32;
+    graph->whole = true;
+
+    frame *at = self->frames;
+    EACH_WORD (self, word) {
+        uint32_t columns = first_bits(graph->column_count - 32 * word);
+        at->node.members[word] = item->members[word] & columns;
+        at->node.candidates[word] = item->candidates[word] & columns;
+    }
+    uint32_t size = 1 + size_of(self, at->node.members);
+    if (is_first_lane(self)) {
+        at->node.root = item->root;
+        at->size = size;
+    }
+    spw_barrier(self->context);
+}
+
+/* Makes the child of the parent's next branch, which is no candidate from then on. False if no
+ * branch is left. */
+SPW_INLINE bool take_branch(const search *self, frame *parent, frame *child)
+{
+    uint32_t column = NO_COLUMN;
+    EACH_WORD (self, word) {
+        if (column == NO_COLUMN && parent->branches[word] != 0)
+            column = 32 * word + spw_lowest_bit(parent->branches[word]);
+    }
+    column = spw_reduce_min32(self->context, column);
+    if (column == NO_COLUMN)
+        return false;
+    EACH_WORD (self, word) {
+        uint32_t own = word == column / 32 ? bit_of(column) : 0;
+        child->node.members[word] = parent->node.members[word] | own;
+        child->node.candidates[word] = parent->node.candidates[word] & row_of(self, column)[word];
+        if (own != 0) {
+            parent->node.candidates[word] ^= own;
+            parent->branches[word] ^= own;
+        }
+    }
+    if (is_first_lane(self)) {
+        child->node.root = parent->node.root;
+        child->size = parent->size + 1;
+        child->first = parent->first + parent->count;
+    }
+    spw_barrier(self->context);
+    return true;
+}
+
+SPW_INLINE void hand_back(search *self, frame *at)
+{
+    frame *child = &self->frames[MOST_DEPTH];
+    while (at != NULL && size_of(self, at->branches) != 0) {
+        subproblem *node = &at->node;
+        if (self->pushed < SINGLE_PUSHES && take_branch(self, at, child))
+            node = &child->node;
+        else
+            at = NULL;
+        EACH_LANE (self, spare, WORDS - self->graph.words) {
+            node->members[WORDS - 1 - spare] = 0;
+            node->candidates[WORDS - 1 - spare] = 0;
+        }
+        spw_barrier(self->context);
+        spw_push(self->context, node);
+        spw_barrier(self->context);
+        self->pushed++;
+    }
+}
+
+/* The frames from `floor` up to `depth` are still this step's. */
+typedef struct {
+    uint32_t floor, depth;
+    uint32_t work_limit, extension;
+} path;
+
+SPW_INLINE bool can_go_on(const search *self, const path *open)
+{
+    const frame *top = &self->frames[open->depth - 1];
+#if KEEP
+    if (self->kept == SPW_KEEPS)
+        return false;
+#endif
+    return self->work < open->work_limit && self->graph.whole && open->depth < MOST_DEPTH &&
+           top->first + 2 * top->count <= LIST_ROOM * self->settings.row_room;
+}
+
+/* Puts the next node in the frame above the path. False if the step is done. */
+SPW_INLINE bool advance(search *self, path *open)
+{
+    while (open->floor < open->depth) {
+        if (!can_go_on(self, open)) {
+            hand_back(self, &self->frames[open->floor++]);
+            open->work_limit += open->extension;
+        } else if (take_branch(self, &self->frames[open->depth - 1], &self->frames[open->depth])) {
+            return true;
+        } else {
+            open->depth--;
+        }
+    }
+    return false;
+}
+
+SPW_INLINE path start_path(search *self)
+{
+    uint32_t share =
+        self->work < MOST_SHARE / WORK_A_BUILD ? WORK_A_BUILD * self->work : MOST_SHARE;
+    share = share > STEP_WORK ? share : STEP_WORK;
+    self->work = 0;
+    if (is_first_lane(self)) {
+        self->frames->first = self->graph.row_count;
+        self->frames->count = 0;
+    }
+    spw_barrier(self->context);
+    path open = {0, 0, share, share / EXTENSIONS_A_SHARE};
+    return open;
+}
+
+#if MAXIMUM
+SPW_INLINE void search_subgraph(search *self)
+{
+    path open = start_path(self);
+    do {
+        frame *at = &self->frames[open.depth];
+        if (is_first_lane(self))
+            at->count = 0;
+        open.depth += open_node(self, at);
+    } while (advance(self, &open));
+}
+#else
+SPW_INLINE void search_subgraph(search *self)
+{
+    EACH_LANE (self, row, self->graph.row_count)
+        self->lists[row] = (uint16_t)row;
+    path open = start_path(self);
+    twig_pool pool = {0, 0, 0};
+    for (bool more = true; more;) {
+        frame *at = &self->frames[open.depth];
+        uint32_t count = open.depth == 0 ? self->graph.row_count : at[-1].count;
+        open.depth += open_node(self, &pool, at, at->first - count, count);
+        more = advance(self, &open);
+        if (!KEEP)
+            run_twigs(self, &pool, !more);
+    }
+    spw_add(self->context, cliques, self->cliques);
+}
+#endif
+
+SPW_INLINE void spw_step(spw_context *context, const subproblem *item)
+{
+    search self = {context, *spw_data_of(context, search_settings, settings)};
+    if (item->root >= self.settings.vertices) {
+        spw_fail(context, "the graph has no vertex of this rank", item->root);
+        return;
+    }
+    start_search(&self, item);
+    const subproblem *node = &self.frames->node;
+    int64_t most = self.frames->size + size_of(&self, node->candidates);
+#if MAXIMUM
+    bool wanted = spw_any(context, most > spw_bound(context));
+#else
+    bool wanted = most >= self.settings.least_size;
+#endif
+    if (wanted && build_matrix(&self, node))
+        search_subgraph(&self);
+    spw_max(context, largest, self.largest);
+}
+
+#endif
