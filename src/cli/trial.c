@@ -10,7 +10,7 @@
 #include "workload/text.h"
 
 /* Beyond its time limit, a run may need this long to read its instance, compile and commit. */
-#define GRACE_SECONDS 600.0
+#define GRACE_SECONDS 300.0
 
 /* A step of a bounded search that takes longer than this is taken for one that never returns. */
 #define LEAST_STALL_SECONDS 20.0
@@ -22,6 +22,19 @@ enum {
     SHOWN_BYTES = 3000, /* of a failed run's messages; the rest of a sanitizer's report is a map */
     OPEN_FOLDERS = 8
 };
+
+/* A preloaded AddressSanitizer starts within the first malloc, and so within some library's
+ * constructor. If that is p11-kit's, which HDF5 brings along, the lock of the locale is left broken
+ * and the process hangs at its exit. So it is started first, as in a program that links it. */
+extern void asan_init(void) __asm__("__asan_init") __attribute__((weak));
+
+static void start_asan(void)
+{
+    if (asan_init != NULL)
+        asan_init();
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*const at_start)(void) = start_asan;
 
 /* The path of AddressSanitizer's runtime, or NULL. */
 static char *find_asan(void)
