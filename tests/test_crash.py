@@ -5,13 +5,16 @@ SPILLWAY_KILLS sets the number of seeded kills. For many, spread them over the c
     SPILLWAY_KILLS=1000 pytest tests/test_crash.py -k seeded_kill -n 16
 """
 
+import functools
 import itertools
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -20,9 +23,9 @@ from tree_runs import Tree, listed_parts
 KILLS = int(os.environ.get("SPILLWAY_KILLS", "24"))
 
 # Lasts for some tens of checkpoints. In breadth order its frontier is 8 MiB.
-BUSY = Tree(depth=15, links=100, every=8, node_work=1500, link_work=500_000, lists=True)
+BUSY = Tree(depth=15, links=2000, every=8, node_work=1000, link_work=25_000, lists=True)
 QUICK = Tree(depth=8, lists=True)
-ENDLESS = Tree(links=10**9, link_work=500_000, lists=True)
+ENDLESS = Tree(links=10**9, link_work=25_000, lists=True)
 
 ONE_THREAD = ["--threads", 1]
 OFTEN = [*ONE_THREAD, "--checkpoint-every", "0.01s"]
@@ -99,12 +102,15 @@ def crashes(spillway, fault_library):
 
 @pytest.fixture(scope="module")
 def unbroken(module_spillway):
-    return module_spillway.json("run", *BUSY.arguments, "-o", "unbroken.h5")
+    """Gives the summary of a tree's run without faults."""
+    return functools.cache(
+        lambda tree: module_spillway.json("run", *tree.arguments, "-o", "whole.h5", "--force")
+    )
 
 
-def assert_same(summary, unbroken):
-    for key in ("status", "digest", "results", "totals", "steps"):
-        assert summary[key] == unbroken[key]
+def assert_same(summary, expected):
+    for key in ("status", "digest", "results", "best", "totals", "steps"):
+        assert summary[key] == expected[key]
 
 
 def kill_at_an_operation(crashes, arguments, ranks, chance):
@@ -144,8 +150,9 @@ def kill_at_a_time(crashes, arguments, ranks, chance):
 def test_seeded_kill(crashes, unbroken, seed):
     """A run is killed, and in half of the cases its resume is killed too."""
     chance = random.Random(seed)
+    tree = chance.choice([BUSY, BUSY, replace(BUSY, lists=False), replace(BUSY, best=500)])
     overflow = chance.choice([[], TIGHT, [*TIGHT, "--spill-dir", "out/scratch"]])
-    arguments = ["run", *BUSY.arguments, "-o", RUN, "--resume", *OFTEN, *overflow]
+    arguments = ["run", *tree.arguments, "-o", RUN, "--resume", *OFTEN, *overflow]
     wanted, kills = chance.randint(1, 2), 0
     while kills < wanted:
         kill = chance.choice([kill_at_an_operation, kill_at_an_operation, kill_at_a_time])
@@ -156,7 +163,7 @@ def test_seeded_kill(crashes, unbroken, seed):
             assert process.returncode not in (1, 2), process
         else:
             process.wait()
-            BUSY.check(crashes.path)
+            tree.check(crashes.path)
             crashes.path.unlink()
         if crashes.path.exists():
             crashes.spillway("verify", RUN)
@@ -164,8 +171,8 @@ def test_seeded_kill(crashes, unbroken, seed):
             shutil.rmtree(crashes.folder / "scratch", ignore_errors=True)
     resumed = crashes.spillway(*arguments, "--json", ranks=chance.choice([None, None, None, 2]))
     assert "falling back" not in resumed.stderr
-    assert_same(resumed.json, unbroken)
-    BUSY.check(crashes.path)
+    assert_same(resumed.json, unbroken(tree))
+    tree.check(crashes.path)
 
 
 def check_fault(crashes, process, action):
@@ -176,7 +183,7 @@ def check_fault(crashes, process, action):
         assert crashes.struck.startswith("rename") and "/attempt-" not in crashes.struck, process
     else:
         assert process.returncode in (1, 2), process
-        assert "Input/output error" in process.stderr and "run.h5" in process.stderr, process
+        assert re.search(r"spillway: out.*: Input/output error", process.stderr), process
 
 
 @pytest.mark.parametrize("action", ["fail", signal.SIGKILL], ids=["fail", "kill"])
@@ -193,7 +200,7 @@ def test_each_operation_of_a_checkpoint(crashes, unbroken, action):
         verbs.add(crashes.struck.split()[0])
         check_fault(crashes, process, action)
     assert verbs == {"write", "sync", "rename"}
-    assert_same(crashes.finish().json, unbroken)
+    assert_same(crashes.finish().json, unbroken(BUSY))
 
 
 @pytest.mark.parametrize("action", ["fail", signal.SIGKILL], ids=["fail", "kill"])
@@ -215,7 +222,7 @@ def test_failed_write_on_one_rank_ends_all(crashes, unbroken):
     arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN]
     process = crashes.start(*arguments, action="fail", match="sync *", rank=1, ranks=2)
     assert process.wait(status=1).stderr.count("Input/output error") == 1
-    assert_same(crashes.finish().json, unbroken)
+    assert_same(crashes.finish().json, unbroken(BUSY))
 
 
 def test_frozen_writer_is_taken_over(crashes, unbroken):
@@ -228,7 +235,7 @@ def test_frozen_writer_is_taken_over(crashes, unbroken):
     frozen.signal(signal.SIGCONT)
     assert "taken this run over" in frozen.wait(status=1).stderr
     assert before.items() <= crashes.contents().items()
-    assert_same(crashes.finish().json, unbroken)
+    assert_same(crashes.finish().json, unbroken(BUSY))
 
 
 def test_two_runs_cannot_share_an_output(crashes):
@@ -266,7 +273,7 @@ def test_full_disk_stops_the_run(crashes, unbroken, files, at, options):
     arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN, *options]
     process = crashes.start(*arguments, action="full", at=at, match=f"write */{files}")
     assert "No space left on device" in process.wait(status=1).stderr
-    assert_same(crashes.finish().json, unbroken)
+    assert_same(crashes.finish().json, unbroken(BUSY))
 
 
 def test_no_room_to_merge_is_no_failure(crashes):
@@ -303,7 +310,7 @@ def test_damaged_checkpoint_falls_back(crashes, unbroken, victim, damage):
     assert path.name in crashes.spillway("verify", RUN, status=(1, 2)).stderr
     resumed = crashes.finish()
     assert path.name in resumed.stderr and "falling back" in resumed.stderr
-    assert_same(resumed.json, unbroken)
+    assert_same(resumed.json, unbroken(BUSY))
 
 
 @pytest.mark.parametrize("damage", [truncate, flip, Path.unlink])
@@ -322,7 +329,7 @@ def test_spill_dir_may_vanish_between_attempts(crashes, unbroken):
     crashes.stop(*spilling, match="write */scratch/*", at=20)
     assert not any((crashes.folder / "scratch").iterdir())
     (crashes.folder / "scratch").rmdir()
-    assert_same(crashes.finish(BUSY, *spilling).json, unbroken)
+    assert_same(crashes.finish(BUSY, *spilling).json, unbroken(BUSY))
 
 
 def test_checkpoints_do_not_rewrite_overflow_files(crashes):

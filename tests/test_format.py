@@ -12,7 +12,7 @@ from tree_runs import FORMATS, Tree, listed_parts, read_results
 PAGE = Path(__file__).resolve().parent.parent / "docs/file-format.md"
 
 # What the runs in tests/formats/ were made with.
-KEPT = Tree(depth=5, links=40, link_work=500_000, lists=True)
+KEPT = Tree(depth=5, links=400, link_work=100_000, lists=True)
 
 
 @pytest.fixture(params=sorted(path.name for path in FORMATS.glob("version-*")))
@@ -91,6 +91,20 @@ def test_finished_file_records_its_problem(spillway):
         assert list(run["problem/data/sizes"][:].view("<u4")) == [3, 4, 1, 0, 0]
         assert run["history/events"][-1]["kind"] == 4
         assert b"--depth 3" in run["run/command"][()]
+
+
+def test_winners_come_best_first(spillway):
+    tree = Tree(depth=8, best=20)
+    spillway("run", *tree.arguments, "-o", "run.h5", ranks=2)
+    with h5py.File(spillway.cwd / "run.h5", "r") as run:
+        assert list(run["results"][:]["number"]) == list(range(511, 491, -1))
+        assert run.attrs["best"] == 511
+
+
+def test_results_may_be_empty(spillway):
+    spillway("run", "queens", "-n", 3, "--keep", "-o", "run.h5")
+    with h5py.File(spillway.cwd / "run.h5", "r") as run:
+        assert run["results"][:]["columns"].shape == (0, 3)
 
 
 def test_parts_are_tables(spillway):

@@ -16,12 +16,14 @@ class Tree:
     node_work: int = 0
     link_work: int = 0
     lists: bool = False
+    best: int = 0
 
     @property
     def arguments(self):
         sizes = ["--depth", self.depth, "--links", self.links, "--every", self.every]
         work = ["--node-work", self.node_work, "--link-work", self.link_work]
-        return [FORMATS / "tree.c", *sizes, *work, *["--lists"] * self.lists]
+        kinds = ["--best", self.best] + ["--lists"] * self.lists
+        return [FORMATS / "tree.c", *sizes, *work, *kinds]
 
     @property
     def nodes(self):
@@ -32,7 +34,8 @@ class Tree:
         """Each is (is_link, number, list), in sorted order."""
         nodes = [(0, number) for number in range(self.every, 2 ** (self.depth + 1), self.every)]
         links = [(1, number) for number in range(1, self.links + 1)]
-        return [(kind, n, [2, 1, 0][: n % 4 * self.lists]) for kind, n in nodes + links]
+        kept = sorted(nodes + links, key=lambda visit: visit[1])[-self.best :]
+        return sorted((kind, n, [2, 1, 0][: n % 4 * self.lists]) for kind, n in kept)
 
     def check(self, path):
         """Asserts that `path` is the finished run, with no folder beside it."""

@@ -9,6 +9,7 @@ SPW_WORKLOAD("Walks a binary tree and a chain.",
              SPW_INTEGER("--every", 1, 1, 1000000, "keep one node in this many"),
              SPW_INTEGER("--node-work", 0, 0, 1000000000, "rounds of arithmetic for a node"),
              SPW_INTEGER("--link-work", 0, 0, 1000000000, "rounds of arithmetic for a link"),
+             SPW_INTEGER("--best", 0, 0, 1000000, "keep only so many of the highest numbers"),
              SPW_FLAG("--lists", "give each result a list"));
 
 void spw_setup(spw_host *host)
@@ -24,6 +25,8 @@ void spw_setup(spw_host *host)
     spw_total(host, "mix", SPW_SUM);
     spw_total(host, "halves", SPW_REAL_SUM);
     spw_histogram(host, "kinds", 2);
+    if (spw_integer(host, "--best") > 0)
+        spw_maximise(host, "number", spw_integer(host, "--best"));
     if (spw_given(host, "--lists")) {
         const char *const colours[] = {"red", "green", "blue"};
         spw_labels(host, "colours", "colours", colours, 3);
