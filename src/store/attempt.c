@@ -17,6 +17,7 @@
 #define CLAIM_PREFIX "claim-"
 #define HEARTBEAT_NAME "heartbeat"
 #define STOP_NAME "stop"
+#define STOPPED_NAME "stopped-on-request"
 #define RUBBISH_NAME "rubbish"
 
 enum {
@@ -279,6 +280,7 @@ bool attempt_claim(const char *path, const io_file *parts, uint64_t id, attempt 
     if (take_number(self, latest + 1, error) && start_beating(self, error) &&
         remove_others(self, ATTEMPT_PREFIX, latest + 1, error) &&
         remove_others(self, CLAIM_PREFIX, latest + 1, error)) {
+        io_remove(parts, STOPPED_NAME);
         *claimed = self;
         return true;
     }
@@ -349,6 +351,11 @@ void attempt_publish(attempt *self, const run_figures *figures)
 bool attempt_stop_requested(const attempt *self)
 {
     return has_file(self, STOP_NAME);
+}
+
+void attempt_keep_stop_request(attempt *self)
+{
+    renameat(self->folder.descriptor, STOP_NAME, self->parts->descriptor, STOPPED_NAME);
 }
 
 bool attempt_is_latest(const io_file *parts, uint64_t id)

@@ -32,6 +32,9 @@ bool attempt_remove(attempt *self, const char *name);
 void attempt_publish(attempt *self, const run_figures *figures);
 bool attempt_stop_requested(const attempt *self);
 
+/* Leaves such a request among the parts until the next claim, for a job script to see. */
+void attempt_keep_stop_request(attempt *self);
+
 /* Anyone: whether the latest attempt has this id. */
 bool attempt_is_latest(const io_file *parts, uint64_t id);
 

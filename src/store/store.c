@@ -108,6 +108,8 @@ void store_close(store *self)
     items_close_writer(&self->items);
     items_close_reader(&self->reader);
     remove_unsealed(self);
+    if (self->attempt != NULL && self->has_commit)
+        attempt_keep_stop_request(self->attempt);
     store_release(self);
     io_close(&self->scratch);
     io_close(&self->spill_dir);
