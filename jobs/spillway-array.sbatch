@@ -32,6 +32,7 @@ mapfile -t words <<<"$split"
 mkdir -p -- "$results"
 
 # Slurm runs a copy of this script, and remembers where the original is.
-folder=$(scontrol show job "$SLURM_JOB_ID" | sed -n '/^ *Command=/{s///; s|/[^/]*\.sbatch.*||p; q}')
+folder=$(scontrol show job "${SLURM_ARRAY_JOB_ID}_$task" |
+    sed -n '/^ *Command=/{s///; s|/[^/]*\.sbatch.*||p}')
 
 exec bash "$folder/spillway.sbatch" "${words[0]}" -o "$results/$task.h5" "${words[@]:1}"

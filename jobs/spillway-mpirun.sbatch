@@ -15,6 +15,6 @@ set -euo pipefail
 
 # Slurm runs a copy of this script, and remembers where the original is.
 folder=$(scontrol show job "${SLURM_JOB_ID:?submit this script with sbatch}" |
-    sed -n '/^ *Command=/{s///; s|/[^/]*\.sbatch.*||p; q}')
+    sed -n '/^ *Command=/{s///; s|/[^/]*\.sbatch.*||p}')
 
 SPILLWAY_LAUNCHER=mpirun exec bash "$folder/spillway.sbatch" "$@"

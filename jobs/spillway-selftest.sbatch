@@ -13,7 +13,7 @@
 
 # Slurm runs a copy of this script, and remembers where the original is.
 folder=$(scontrol show job "${SLURM_JOB_ID:?submit this script with sbatch}" |
-    sed -n '/^ *Command=/{s///; s|/[^/]*\.sbatch.*||p; q}')
+    sed -n '/^ *Command=/{s///; s|/[^/]*\.sbatch.*||p}')
 # shellcheck source=spillway.sbatch
 source "$folder/spillway.sbatch" || exit
 
@@ -47,7 +47,7 @@ check_map() {
     cat "$scratch/map.log"
     check "the $ranks ranks are connected" [ "$(field map ranks)" = "$ranks" ]
     check "they run on GPUs" [ "$(field map backend)" = gpu ]
-    check "no two share a GPU" lacks -w share "$scratch/map.log"
+    check "no two share a GPU" lacks "shared by" "$scratch/map.log"
 }
 
 # Breadth first, this search holds far more than rank 0 is allowed to, and the others have room.
@@ -61,7 +61,7 @@ check_overflow() {
     check "$(field overflow overflow) items overflow to other ranks" \
         [ "$(field overflow overflow)" -gt 0 ]
     check "the results are those of one rank" [ "$(answer overflow)" = "$(answer alone)" ]
-    check "the file is sound" spillway verify "$scratch/overflow.h5" --quiet
+    check "the file is sound" spillway verify "$scratch/overflow.h5"
 }
 
 check_scaling() {

@@ -5,8 +5,8 @@
 #   sbatch --ntasks=8 --gpus-per-task=1 --time=24:00:00 spillway.sbatch queens -n 24 -o q24.h5
 #
 # `spillway` must be on PATH. It finds the job's end time by itself, and stops in time with status
-# 75; this script then requeues the job. It does not after scancel, after a failure, or after an
-# allocation that made no progress. Submit the same command again to continue from any of those.
+# 75; this script then requeues the job. It does not after scancel, `spillway stop`, a failure, or
+# an allocation that made no progress. Submit the same command again to continue from any of those.
 #
 # SLURM_MPI_TYPE is srun's --mpi (default pmix). SPILLWAY_LAUNCHER=mpirun uses mpirun instead.
 
@@ -86,7 +86,9 @@ job_field() {
 # Leaves, unless the job should have another allocation.
 judge() {
     ((status != 0)) || exit 0
-    if [[ $(job_field Reason) == TimeLimit ]]; then
+    if ((status == stopped)) && [[ -e $output.parts/stopped-on-request ]]; then
+        leave $stopped "\"spillway stop\" ended the run, so the job is not requeued"
+    elif [[ $(job_field Reason) == TimeLimit ]]; then
         say "the time limit came before the run had stopped"
     elif ((terminated)) || [[ $(job_field JobState) != RUNNING ]]; then
         # Slurm itself requeues a job that it ends for preemption.
