@@ -31,6 +31,7 @@ extern const command new_command;
 extern const command check_command;
 extern const command build_command;
 extern const command list_command;
+extern const command devices_command;
 extern const command stop_command;
 extern const command status_command;
 extern const command verify_command;

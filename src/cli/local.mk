@@ -4,6 +4,7 @@ spillway_SOURCES += \
 	src/cli/command.h \
 	src/cli/csv.c \
 	src/cli/csv.h \
+	src/cli/devices.c \
 	src/cli/export.c \
 	src/cli/help.c \
 	src/cli/json.c \

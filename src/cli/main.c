@@ -14,6 +14,7 @@ const command *const all_commands[] = {
     &check_command,
     &build_command,
     &list_command,
+    &devices_command,
     &stop_command,
     &status_command,
     &verify_command,

@@ -17,3 +17,4 @@ libspillway_a_SOURCES += \
 	src/run/run.h \
 	src/run/search.c \
 	src/run/search.h
+EXTRA_DIST += $(srcdir)/tests/workloads/*.c

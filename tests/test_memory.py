@@ -1,0 +1,122 @@
+"""Work larger than device memory: other ranks, host memory and disk."""
+
+import random
+
+import h5py
+import pytest
+from workload_files import TREE, tree_totals
+
+T1 = {"nodes": 4130071, "leaves": 3305118, "depth": 10}
+CRAMPED = ["--order", "breadth", "--device-memory", "1M", "--host-memory", "2M"]
+MIB = 2**20
+
+
+def samples(spillway, name):
+    with h5py.File(spillway.cwd / name) as run:
+        return run["history/samples"][:]
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_a_wide_frontier_uses_every_tier(spillway, ranks):
+    summary = spillway.json("run", "uts", "--tree", "T1", *CRAMPED, "-o", "t.h5", ranks=ranks)
+    assert summary["totals"] == T1
+    assert summary["moved"]["host"] > 0
+    assert summary["moved"]["disk"] > 0
+    assert (summary["moved"]["overflow"] > 0) == bool(ranks)
+    history = samples(spillway, "t.h5")
+    assert history["device_bytes"].max() <= (ranks or 1) * MIB
+    assert history["host_bytes"].max() <= (ranks or 1) * 2 * MIB
+    assert sorted(path.name for path in spillway.cwd.iterdir()) == ["t.h5"]
+
+
+def test_all_tiers_resume_on_another_rank_count(spillway):
+    nodes = 3_000_000
+    tree = ["run", TREE, "--nodes", nodes, "--fan", 4, "--bytes", 32, "--every", 101]
+    whole = spillway.json(*tree, "-o", "whole.h5")
+    caps = ["--device-memory", "1M", "--host-memory", "1M"]
+    seconds, summary = 0.05, {"moved": {"disk": 0}}
+    while summary["moved"]["disk"] == 0:
+        arguments = ["--order", "breadth", "-o", "t.h5", "--resume", "--time-limit", f"{seconds}s"]
+        summary = spillway.json(*tree, *caps, *arguments, status=75)
+        seconds *= 1.2
+    spillway("verify", "t.h5")
+    summary = spillway.json("resume", "t.h5", *caps, ranks=3)
+    assert summary["totals"] == tree_totals(nodes)
+    assert summary["digest"] == whole["digest"]
+
+
+def test_depth_first_needs_no_other_tier(spillway):
+    summary = spillway.json("run", "uts", "--tree", "T1", "--device-memory", "1M", "--threads", 2)
+    assert summary["totals"] == T1
+    assert summary["moved"]["host"] == 0
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_budget_item_size_and_fan_out(spillway, seed):
+    choose = random.Random(seed)
+    size = [4, 4096, 7, 12, 64, 200, 1000, 16, 33, 520][seed]
+    fan = choose.choice([2, 3, 5, 8] if size > 200 else [2, 4, 17, 60])
+    nodes = min(choose.randrange(8 * MIB, 24 * MIB) // size, 1_500_000)
+    device = choose.randrange(1024, 3072) + size * fan // 4
+    summary = spillway.json(
+        *("run", TREE, "--nodes", nodes, "--fan", fan, "--bytes", size, "--every", 3),
+        *("--order", "depth" if seed % 4 == 3 else "breadth", "--checkpoint-every", "0.3s"),
+        *("--device-memory", f"{device}K", "--host-memory", f"{choose.randrange(256, 4096)}K"),
+        *("--backend", "lanes" if seed == 5 else "auto"),
+        ranks=choose.choice([None, 2, 3]),
+    )
+    assert summary["totals"] == tree_totals(nodes)
+    assert summary["results"] == len(range(0, nodes, 3))
+
+
+def test_a_cramped_rank_overflows_into_a_roomy_one(spillway):
+    (spillway.cwd / "size0").write_text(str(2 * MIB))
+    (spillway.cwd / "size1").write_text(str(2048 * MIB))
+    own_reading = 'SPILLWAY_DEVICE_SIZE_FILE=size$OMPI_COMM_WORLD_RANK exec "$@"'
+    summary = spillway.json(
+        *("run", "uts", "--tree", "T1", "--order", "breadth", "-o", "t.h5"),
+        ranks=2,
+        prefix=["sh", "-c", own_reading, "sh"],
+    )
+    assert summary["totals"] == T1
+    with h5py.File(spillway.cwd / "t.h5") as run:
+        cramped, roomy = run["history/ranks"][:]
+    assert cramped["overflow"] == summary["moved"]["overflow"] > 0
+    assert cramped["device_bytes"] <= 2 * MIB
+    assert roomy["to_host"] == 0
+
+
+def test_memory_is_given_back_when_the_device_fills(spillway):
+    size = spillway.cwd / "size"
+    size.write_text(str(64 * MIB))
+    running = spillway.start(
+        *("run", "uts", "--tree", "T1XXL", "--order", "breadth", "--host-memory", "8M"),
+        *("--threads", 1, "--tuning", "blocks=1", "-o", "t.h5", "--json"),
+        env={"SPILLWAY_DEVICE_SIZE_FILE": size},
+    )
+
+    def pending():
+        status = spillway("status", "t.h5", "--json", status=(0, 2))
+        return status.json["pending"] if status.returncode == 0 else 0
+
+    running.wait_until(lambda: pending() * 32 > 48 * MIB)
+    (spillway.cwd / "new size").write_text(str(32 * MIB))
+    (spillway.cwd / "new size").rename(size)
+    before = pending()
+    running.wait_until(lambda: pending() != before)
+    spillway("stop", "t.h5")
+    running.wait(status=75)
+    used = samples(spillway, "t.h5")["device_bytes"]
+    assert 40 * MIB < used.max() <= 64 * MIB
+    assert used[-1] <= 32 * MIB
+    spillway("verify", "t.h5")
+
+
+def test_results_far_beyond_the_budget_are_all_kept(spillway):
+    nodes = 2_000_000
+    arguments = ["--nodes", nodes, "--every", 1, "--device-memory", "1M", "-o", "t.h5"]
+    spillway("run", TREE, *arguments)
+    with h5py.File(spillway.cwd / "t.h5") as run:
+        numbers = run["results"]["number"]
+    numbers.sort()
+    assert numbers.tolist() == list(range(nodes))

@@ -1,0 +1,122 @@
+"""The step's side of the workload API, on one lane and on 32."""
+
+import math
+from collections import Counter
+
+import h5py
+import pytest
+from workload_files import BACKENDS, BEST, FAULTY, TEAMS, TREE, tree_totals
+
+ENGINES = {
+    "warp stack": ["--fan", 3, "--bytes", 24],
+    "lane stacks": ["--fan", 3, "--bytes", 16, "--lane-depth", 4],
+    "warp-wide": ["--fan", 3, "--bytes", 160, "--width", 2],
+    "block-wide": ["--fan", 3, "--bytes", 6, "--width", 3],
+}
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("engine", ENGINES)
+def test_each_engine_visits_and_keeps_each_node_once(spillway, engine, backend):
+    arguments = ["--nodes", 6000, "--every", 7, "--backend", backend, "--threads", 2]
+    summary = spillway.json("run", TREE, *ENGINES[engine], *arguments, "-o", "tree.h5")
+    assert summary["totals"] == tree_totals(6000)
+    assert summary["steps"] == 6000
+    with h5py.File(spillway.cwd / "tree.h5") as run:
+        assert sorted(run["results"]["number"]) == list(range(0, 6000, 7))
+
+
+def piece_values(piece):
+    return [i * 7919 % 1000 - 500 for i in range(piece * 200, piece * 200 + 200)]
+
+
+@pytest.mark.parametrize(("backend", "ranks"), [("auto", None), ("auto", 3), ("lanes", None)])
+def test_kinds_of_three_widths_cooperate(spillway, backend, ranks):
+    pieces = [piece_values(piece) for piece in range(150)]
+    values = [value for piece in pieces for value in piece]
+    summary = spillway.json(
+        "run", TEAMS, "--pieces", 150, "--backend", backend, "-o", "teams.h5", ranks=ranks
+    )
+    residues = Counter(str((value + 500) % 7) for value in values)
+    assert summary["totals"] == {
+        "sum": sum(values),
+        "huge": sum(2**63 - 1 - value - 500 for value in values),
+        "least": min(values),
+        "most": max(values),
+        "real": math.fsum(value * (1e-3 if i % 2 else 1e17) for i, value in enumerate(values)),
+        "residues": dict(residues),
+    }
+    with h5py.File(spillway.cwd / "teams.h5") as run:
+        rows, offsets, lists = run["results"][:], run["results_offsets"][:], run["results_positive"][:]
+    assert sorted(rows["piece"]) == list(range(150))
+    for at, row in enumerate(rows):
+        own = pieces[row["piece"]]
+        assert tuple(row)[1:] == (sum(own), min(own), max(own), sum(own) / 2)
+        assert list(lists[offsets[at] : offsets[at + 1]]) == [i for i, v in enumerate(own) if v > 0]
+
+
+def test_scratch_beyond_the_budget_means_fewer_workers_or_says_what_is_needed(spillway):
+    arguments = ["run", TEAMS, "--scratch", 2**20, "--threads", 64, "--device-memory"]
+    assert spillway.json(*arguments, "48M")["results"] == 64
+    assert "MiB; raise --device-memory" in spillway(*arguments, "1M", status=2).stderr
+
+
+def scores_kept(spillway, *arguments, **options):
+    summary = spillway.json("run", BEST, *arguments, "-o", "best.h5", "--force", **options)
+    with h5py.File(spillway.cwd / "best.h5") as run:
+        rows = run["results"][:]
+    assert len(set(rows["number"])) == len(rows) == summary["results"]
+    assert all(row["score"] == (int(row["number"]) * 7919 + 13) % 1009 for row in rows)
+    assert summary["best"] == (rows["score"][0] if len(rows) else None)
+    return list(rows["score"])
+
+
+@pytest.mark.parametrize(("backend", "ranks"), [("auto", None), ("auto", 3), ("lanes", None)])
+def test_optimisation_keeps_what_was_asked_for(spillway, backend, ranks):
+    scores = sorted((number * 7919 + 13) % 1009 for number in range(5000))
+
+    def kept(*arguments):
+        return scores_kept(spillway, "--backend", backend, *arguments, ranks=ranks)
+
+    assert kept() == [0]
+    assert kept("--keep", 0) == [0] * scores.count(0)
+    assert kept("--keep", 23, "--highest") == scores[:-24:-1]
+    assert kept("--bound", 0) == []
+    hit = kept("--keep", -1, "--bound", 3, "--count", 2**31 - 1)
+    assert len(hit) == 1
+    assert hit[0] < 3
+
+
+def test_rounds_survive_stops_on_other_rank_counts(spillway):
+    count, rounds = 20000, 1500
+    arguments = ["run", BEST, "--count", count, "--rounds", rounds, "--keep", 0, "-o", "best.h5"]
+    assert spillway.json(*arguments, "--time-limit", "0.01s", status=75)["status"] == "stopped"
+    spillway("resume", "best.h5", "--time-limit", "0.3s", ranks=2, status=(0, 75))
+    summary = spillway.json(*arguments, "--resume", "--checkpoint-every", "0.2s")
+    first_zero = -13 * pow(7919, -1, 1009) % 1009
+    assert summary["totals"] == {"tried": count * rounds}
+    assert summary["results"] == len(range(first_zero, count * rounds, 1009))
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (1, "more items than SPW_PUSHES"),
+        (2, "more results than SPW_KEEPS"),
+        (3, "an unlucky number: 99500"),
+        (4, "a step crashed"),
+        (5, "a step has not returned"),
+    ],
+)
+def test_a_faulty_step_ends_the_run_on_its_last_commit(spillway, fault, cause, ranks):
+    failed = spillway(
+        "run", FAULTY, "--fault", fault, "--stall-limit", "2s", "-o", "f.h5", ranks=ranks, status=1
+    )
+    assert failed.stderr.count(cause) == 1
+    assert spillway.json("status", "f.h5")["status"] == "stopped"
+    spillway("verify", "f.h5")
+
+
+def test_a_long_step_can_yield(spillway):
+    assert spillway.json("run", FAULTY, "--fault", 6)["steps"] == 100_000
