@@ -102,8 +102,9 @@ def test_memory_is_given_back_when_the_device_fills(spillway):
     running.wait_until(lambda: pending() * 32 > 48 * MIB)
     (spillway.cwd / "new size").write_text(str(32 * MIB))
     (spillway.cwd / "new size").rename(size)
-    before = pending()
-    running.wait_until(lambda: pending() != before)
+    # Memory goes back by a reserve's worth at each pause, so several reports must pass.
+    reports = set()
+    running.wait_until(lambda: reports.add(pending()) or len(reports) > 6)
     spillway("stop", "t.h5")
     running.wait(status=75)
     used = samples(spillway, "t.h5")["device_bytes"]

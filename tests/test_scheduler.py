@@ -47,7 +47,7 @@ def test_kinds_of_three_widths_cooperate(spillway, backend, ranks):
         "residues": dict(residues),
     }
     with h5py.File(spillway.cwd / "teams.h5") as run:
-        rows, offsets, lists = run["results"][:], run["results_offsets"][:], run["results_positive"][:]
+        rows, offsets, lists = run["results"][:], run["offsets"][:], run["list"][:]
     assert sorted(rows["piece"]) == list(range(150))
     for at, row in enumerate(rows):
         own = pieces[row["piece"]]
@@ -88,7 +88,7 @@ def test_optimisation_keeps_what_was_asked_for(spillway, backend, ranks):
 
 
 def test_rounds_survive_stops_on_other_rank_counts(spillway):
-    count, rounds = 20000, 1500
+    count, rounds = 100_000, 200
     arguments = ["run", BEST, "--count", count, "--rounds", rounds, "--keep", 0, "-o", "best.h5"]
     assert spillway.json(*arguments, "--time-limit", "0.01s", status=75)["status"] == "stopped"
     spillway("resume", "best.h5", "--time-limit", "0.3s", ranks=2, status=(0, 75))

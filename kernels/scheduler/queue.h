@@ -61,6 +61,7 @@ SPW_INLINE uint32_t spw_take_first(spw_context *context, uint32_t wanted)
     uint64_t at = 0;
     uint32_t got =
         spw_claim(context, &launch->control->first_taken, launch->first_count, wanted, &at);
+    SPW_KEEP_ROLLED
     for (uint32_t i = context->lane; i < got; i += SPW_LANES) {
         spw_word *slot =
             spw_stack_slot(context, context->count + (SPW_BREADTH_FIRST ? i : got - 1 - i));

@@ -79,8 +79,14 @@ SPW_INLINE void spw_copy_slot(spw_word *to, uint32_t to_stride, const spw_word *
 
 /* A warp moves many slots with a lane to a slot, or long ones with a lane to a word:
  * SPW_FOR_SLOTS(i, count, lane) spw_move_slot(...). */
+#if SPW_GPU
+#define SPW_KEEP_ROLLED SPW_NO_UNROLL
+#else
+#define SPW_KEEP_ROLLED
+#endif
 #define SPW_BY_WORD (SPW_HAS_WIDE && SPW_WORDS >= 8)
 #define SPW_FOR_SLOTS(i, count, lane)                                                              \
+    SPW_KEEP_ROLLED                                                                                \
     for (uint32_t i = SPW_BY_WORD ? 0 : (lane); (i) < (count); (i) += SPW_BY_WORD ? 1 : SPW_LANES)
 
 SPW_INLINE void spw_move_slot(uint32_t lane, spw_word *to, uint32_t to_stride, const spw_word *from,

@@ -11,7 +11,8 @@
  *   SPW_LANE_DEPTH    for steps of a few dozen instructions: gives each lane a stack of this many
  *                     items in shared memory. 8 to 16 is usual
  *
- * SPW_GPU is 1 when compiling for a GPU, and 0 otherwise. */
+ * SPW_GPU is 1 when compiling for a GPU, and SPW_BREADTH_FIRST under --order breadth; else they
+ * are 0. The layouts of items and results must depend on neither. */
 #ifndef SPILLWAY_STEP_H
 #define SPILLWAY_STEP_H
 

@@ -12,6 +12,7 @@
 /* Row h of the thresholds holds, for each count, the least random number that gives a node at depth
  * h more children than that. So the step needs no floating point, and all processors agree. */
 #define ROW_LENGTH 128
+#define MOST_CHILDREN 100U /* except at a binomial root, and in balanced trees */
 
 typedef struct {
     uint32_t root[5];
@@ -31,7 +32,7 @@ SPW_ITEM(siblings, (uint32_t, state, 5), (uint32_t, depth), (uint32_t, first), (
 
 /* More siblings than this are split in two, so that several lanes can work on them. */
 #ifndef MOST_IN_A_ROW
-#define MOST_IN_A_ROW (TYPE == BINOMIAL ? 2U : 100U)
+#define MOST_IN_A_ROW (TYPE == BINOMIAL || SPW_BREADTH_FIRST ? 2U : MOST_CHILDREN)
 #endif
 
 SPW_INLINE uint32_t geometric_children(spw_context *context, uint32_t depth, uint32_t random)
@@ -74,7 +75,8 @@ SPW_INLINE void spw_first(spw_context *context, uint64_t index, siblings *item)
 SPW_INLINE void push_later_siblings(spw_context *context, const siblings *item)
 {
     siblings later = *item;
-    if (TYPE != GEOMETRIC && item->last - item->first >= MOST_IN_A_ROW) {
+    bool can_be_long = TYPE != GEOMETRIC || MOST_IN_A_ROW < MOST_CHILDREN;
+    if (can_be_long && item->last - item->first >= MOST_IN_A_ROW) {
         later.first = item->first + 1 + (item->last - item->first) / 2;
         spw_push(context, &later);
         later.last = later.first - 1;

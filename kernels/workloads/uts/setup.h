@@ -29,7 +29,6 @@ enum {
 };
 
 enum {
-    MOST_CHILDREN = 100,
     MOST_ROWS = 500001 /* what a cyclic tree of the greatest depth parameter needs */
 };
 
