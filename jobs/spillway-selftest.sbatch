@@ -43,25 +43,26 @@ answer() { grep -oE '"totals": [^}]*}|"digest": "[^"]*"' "$scratch/$1.json"; }
 lacks() { ! grep -q "$@"; }
 
 check_map() {
-    run map "$ranks" spillway run queens -n 8
+    run map "$ranks" spillway run queens -n 12 --keep
     cat "$scratch/map.log"
     check "the $ranks ranks are connected" [ "$(field map ranks)" = "$ranks" ]
     check "they run on GPUs" [ "$(field map backend)" = gpu ]
     check "no two share a GPU" lacks "shared by" "$scratch/map.log"
+    check "the file that they write together is sound" spillway verify "$scratch/map.h5"
 }
 
-# Breadth first, this search holds far more than rank 0 is allowed to, and the others have room.
+# Breadth first, a tree holds far more than every second rank is allowed to; the others have room.
 check_overflow() {
-    local search=(queens -n 14 --keep)
+    local tree=T1
+    [[ $(field map backend) != gpu ]] || tree=T1L
     # shellcheck disable=SC2016 # each rank's own shell expands these
-    local cramped='((${OMPI_COMM_WORLD_RANK:-$SLURM_PROCID})) || set -- "$@" --device-memory 1M
+    local cramped='((${OMPI_COMM_WORLD_RANK:-$SLURM_PROCID} % 2)) || set -- "$@" --device-memory 1M
                    exec spillway run "$@"'
-    run alone 1 spillway run "${search[@]}"
-    run overflow "$ranks" bash -c "$cramped" - "${search[@]}" --order breadth
+    run alone 1 spillway run uts --tree $tree
+    run overflow "$ranks" bash -c "$cramped" - uts --tree $tree --order breadth
     check "$(field overflow overflow) items overflow to other ranks" \
         [ "$(field overflow overflow)" -gt 0 ]
-    check "the results are those of one rank" [ "$(answer overflow)" = "$(answer alone)" ]
-    check "the file is sound" spillway verify "$scratch/overflow.h5"
+    check "the answer is that of one rank" [ "$(answer overflow)" = "$(answer alone)" ]
 }
 
 check_scaling() {
