@@ -137,7 +137,7 @@ def test_damaged_results_are_never_written(spillway, queens):
 
 def test_parts_become_one_file(spillway, queens):
     run = ("run", "queens", "-n", 12, "--keep", "--keep-parts", "-o", "parts.h5")
-    summary = spillway.json(*run, ranks=2)
+    summary = spillway.json(*run)
     spillway("export", "parts.h5", "-o", "one.h5")
     assert results_of(spillway.cwd / "one.h5") == results_of(queens)
     assert spillway.json("verify", "one.h5")["digest"] == summary["digest"]

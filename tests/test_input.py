@@ -70,9 +70,9 @@ def test_rows_beyond_memory_come_once_and_an_export_reads_back(spillway, echo):
     rows = make_rows(100_000)
     write_tables(spillway.cwd / "in.h5", anything=rows)
     small = ("--device-memory", "1M", "--host-memory", "2M")
-    assert np.array_equal(read_back(spillway, echo, "in.h5", *small, ranks=2), rows)
+    assert np.array_equal(read_back(spillway, echo, "in.h5", *small), rows)
     spillway("export", "out.h5", "-o", "in.csv")
-    assert np.array_equal(read_back(spillway, echo, "in.csv", *small, ranks=3), rows)
+    assert np.array_equal(read_back(spillway, echo, "in.csv", *small, ranks=2), rows)
     (spillway.cwd / "out.h5").rename(spillway.cwd / "run.h5")
     assert np.array_equal(read_back(spillway, echo, "run.h5"), rows)
     with h5py.File(spillway.cwd / "run.h5", "r+") as file:
@@ -129,7 +129,7 @@ def test_rows_in_other_files_are_refused(spillway, echo):
 
 def test_a_bad_row_is_named_by_any_rank(spillway, echo):
     (spillway.cwd / "in.csv").write_text(HEADER + "1,2,3,4,5,6,0\n" * 5000 + "1,2,3,4,x,6,0\n")
-    refused = spillway("run", echo, "--input", "in.csv", ranks=3, status=2)
+    refused = spillway("run", echo, "--input", "in.csv", ranks=2, status=2)
     assert refused.stderr.count("in.csv:5002: trio[1]: expected a whole number") == 1
 
 

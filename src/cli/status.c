@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "cli/command.h"
 #include "cli/summary.h"
 
@@ -6,6 +8,9 @@ bool status_load(const char *path, manifest *state, failure *error)
     /* In this order, a run that ends meanwhile is never shown as stopped short of its end. */
     run_figures latest = {.state = RUN_COMPLETE};
     bool live = store_is_live(path, &latest);
+    if (live && access(path, F_OK) != 0)
+        return REFUSE(
+            error, "%s: the run is starting, and has saved nothing yet; try again shortly", path);
     TRY(store_load(path, LOAD_FIGURES, state, error));
 
     run_figures *figures = &state->outcome.figures;

@@ -4,6 +4,8 @@ const [START, CHECKPOINT, ROUND, STOP, COMPLETE] = [0, 1, 2, 3, 4];
 const COUNTERS = ["results", "stolen", "overflow", "to_host", "to_disk"];
 const MOST_BARS = 24;
 const MOST_RATE_POINTS = 300; // about one for two pixels; more would draw only noise
+const RATE_SECONDS = 4; // ranks count a launch only once it ends, so a rate must span several
+const LEAST_RATE_POINTS = 6;
 const WELL_USED = 0.9;
 const NOTICEABLE = 0.05; // a loss worth a remark
 const SHORT_RUN = 10; // seconds; below this, starting up outweighs everything
@@ -37,6 +39,8 @@ function splitAttempts() {
       const zero = { seconds: from, steps: 0, lane_slots: 0, busy_seconds: 0 };
       found.push({ number: sample.attempt, from, date: start?.date, samples: [zero] });
     }
+    // Counts that were on their way during a checkpoint are older than its own.
+    if (sample.steps < found.at(-1).samples.at(-1).steps) continue;
     found.at(-1).samples.push(sample);
     found.at(-1).last = sample;
   }
@@ -58,15 +62,18 @@ function levels() {
   });
 }
 
+// A stretch ends where new counts have just come in, unless none come for twice its length.
 function rates() {
+  const stretch = Math.max(end / MOST_RATE_POINTS, Math.min(end / LEAST_RATE_POINTS, RATE_SECONDS));
   const points = [];
   for (const attempt of attempts) {
     let before = attempt.samples[0];
-    for (const now of attempt.samples) {
+    for (const [i, now] of attempt.samples.entries()) {
       const seconds = now.seconds - before.seconds;
-      const rest = attempt.last.seconds - now.seconds;
-      const tooShort = Math.min(seconds, rest) < end / MOST_RATE_POINTS;
-      if (seconds <= 0 || (tooShort && now !== attempt.last)) continue;
+      if (seconds <= 0) continue;
+      const fresh = now.steps > attempt.samples[i - 1].steps;
+      const due = seconds >= (fresh ? 1 : 2) * stretch && attempt.last.seconds - now.seconds >= stretch / 2;
+      if (!due && now !== attempt.last) continue;
       points.push({
         attempt: attempt.number,
         from: before.seconds,
