@@ -6,9 +6,10 @@
 #include "base/clock.h"
 
 /* The host pauses launches far sooner. These bound one that it is too busy to attend to; a card
- * that drives a display shows nothing new until the launch ends. */
+ * that drives a display shows nothing new until the launch ends, and a neighbour that loads code
+ * waits for it. */
 #define LAUNCH_NANOSECONDS 2000000000U
-#define DISPLAY_LAUNCH_NANOSECONDS 20000000U
+#define SHORT_LAUNCH_NANOSECONDS 20000000U
 
 #define CLOSING_SECONDS 2.0
 
@@ -122,8 +123,9 @@ bool crew_open(crew *self, device *processor, const spw_build *build, const prob
         .tables = areas[AREA_TABLES],
         .scratch_size = whole_quads(source->settings.scratch_size),
         .result_room = size->result_room,
-        .nanoseconds =
-            processor->identity.drives_display ? DISPLAY_LAUNCH_NANOSECONDS : LAUNCH_NANOSECONDS,
+        .nanoseconds = processor->identity.drives_display || processor->has_neighbours
+                           ? SHORT_LAUNCH_NANOSECONDS
+                           : LAUNCH_NANOSECONDS,
         .workers = size->workers,
         .stack_size = size->stack_size,
     };

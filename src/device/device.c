@@ -1,21 +1,67 @@
 #include "device/device.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/machine.h"
 
+/* Runs with data of their own size leave small blocks that nobody asks for again. */
+#define MOST_SPARES 256
+
+static spare_block remove_spare(device *self, size_t index)
+{
+    spare_block *place = &self->spares.at[index];
+    spare_block block = *place;
+    memmove(place, place + 1, (--self->spares.count - index) * sizeof block);
+    self->spare_bytes -= block.size;
+    return block;
+}
+
+static void *take_spare(device *self, size_t size, bool on_host)
+{
+    for (size_t i = self->spares.count; i-- > 0;)
+        if (self->spares.at[i].size == size && self->spares.at[i].on_host == on_host)
+            return remove_spare(self, i).memory;
+    return NULL;
+}
+
+static void trim_spares(device *self, uint64_t limit)
+{
+    while (self->spare_bytes > limit || self->spares.count > MOST_SPARES) {
+        spare_block oldest = remove_spare(self, 0);
+        if (oldest.on_host) {
+            self->methods->unpin(self, oldest.memory);
+            munmap(oldest.memory, oldest.size);
+        } else {
+            self->methods->release(self, oldest.memory, oldest.size);
+        }
+    }
+}
+
+static void add_spare(device *self, spare_block block)
+{
+    LIST_ADD(self->spares, block);
+    self->spare_bytes += block.size;
+    trim_spares(self, self->spare_limit);
+}
+
 void device_close(device *self)
 {
-    if (self != NULL && !self->stuck)
-        self->methods->close(self);
+    if (self == NULL || self->stuck)
+        return;
+    trim_spares(self, 0);
+    free(self->spares.at);
+    self->methods->close(self);
 }
 
 void *device_allocate(device *self, size_t size)
 {
-    void *memory = self->methods->allocate(self, GREATER(size, 1));
+    void *memory = take_spare(self, GREATER(size, 1), false);
+    if (memory == NULL)
+        memory = self->methods->allocate(self, GREATER(size, 1));
     if (memory != NULL)
         self->allocated += size;
     return memory;
@@ -25,7 +71,7 @@ void device_release(device *self, void *memory, size_t size)
 {
     if (memory == NULL || self->stuck)
         return;
-    self->methods->release(self, memory, GREATER(size, 1));
+    add_spare(self, (spare_block){memory, GREATER(size, 1), false});
     self->allocated -= size;
 }
 
@@ -48,7 +94,10 @@ void *device_map_memory(size_t size)
 
 void *device_allocate_host(device *self, size_t size)
 {
-    void *memory = device_map_memory(size);
+    void *memory = take_spare(self, size, true);
+    if (memory != NULL)
+        return memory;
+    memory = device_map_memory(size);
     if (memory == NULL)
         return NULL;
     /* Huge pages are several times quicker to fault in and to pin. */
@@ -61,10 +110,8 @@ void *device_allocate_host(device *self, size_t size)
 
 void device_release_host(device *self, void *memory, size_t size)
 {
-    if (memory == NULL || self->stuck)
-        return;
-    self->methods->unpin(self, memory);
-    munmap(memory, size);
+    if (memory != NULL && !self->stuck)
+        add_spare(self, (spare_block){memory, size, true});
 }
 
 bool device_copy(device *self, copy_direction direction, void *to, const void *from, size_t size,

@@ -3,7 +3,7 @@
 #ifndef DEVICE_DEVICE_H
 #define DEVICE_DEVICE_H
 
-#include "base/error.h"
+#include "base/alloc.h"
 #include "base/target.h"
 #include "scheduler/launch.h"
 
@@ -58,11 +58,23 @@ typedef struct {
     uint64_t drives_display; /* 1 if long launches are killed */
 } device_identity;
 
+typedef struct {
+    void *memory;
+    size_t size;
+    bool on_host;
+} spare_block;
+
 struct device {
     const device_methods *methods;
     device_identity identity;
     uint64_t allocated; /* bytes */
     bool stuck;         /* a launch would not end, so nothing may be released */
+
+    /* Set for a device that serves many runs, beside others on its card. Releasing memory would
+     * wait for their launches, so up to `spare_limit` bytes are kept for the next run instead. */
+    bool has_neighbours;
+    uint64_t spare_limit, spare_bytes;
+    LIST(spare_block) spares; /* oldest first */
 };
 
 /* How many GPUs this process sees: 0 without a card or a driver, or in a build without CUDA.

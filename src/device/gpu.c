@@ -19,12 +19,21 @@
 #define CLOSE_WATCH_SECONDS 2e-3
 #define NAP_SECONDS 50e-6
 
+/* Loading and unloading wait for the launches of other devices on the card, so code stays loaded.
+ */
+#define MOST_LOADED_STEPS 64
+
 #define DRIVER_FUNCTIONS(each)                                                                     \
     each(cuGetErrorString) each(cuModuleLoadData) each(cuModuleUnload) each(cuModuleGetFunction)   \
         each(cuFuncSetAttribute) each(cuOccupancyMaxActiveBlocksPerMultiprocessor)                 \
             each(cuLaunchKernel)
 #define DECLARE_FUNCTION(name) __typeof__(name) *(name);
 #define FIND_FUNCTION(name) *(void **)&self->name = dlsym(self->driver, #name);
+
+typedef struct {
+    step_code code;
+    CUmodule module;
+} loaded_code;
 
 typedef struct {
     device base;
@@ -40,6 +49,8 @@ typedef struct {
     uint32_t *word;          /* pinned, for peek and poke */
     double watch_until;
 
+    loaded_code loaded[MOST_LOADED_STEPS]; /* a ring */
+    size_t loads;
     CUmodule module;
     CUfunction work;
     spw_build build;
@@ -194,15 +205,16 @@ static bool describe_step(gpu *self, failure *error)
     const char *what = "cannot read the layout of the compiled step";
     TRY(driver_ok(self, self->cuModuleGetFunction(&describe, self->module, "spw_describe"), what,
                   error));
-    void *described = NULL;
-    TRY(runtime_ok(cudaMalloc(&described, sizeof self->build), what, error));
+    void *described = device_allocate(&self->base, sizeof self->build);
+    if (described == NULL)
+        return FAIL(error, "%s: the GPU has no free memory", what);
     self->build = (spw_build){0};
     bool done =
         device_copy(&self->base, TO_DEVICE, described, &self->build, sizeof self->build, error) &&
         launch_kernel(self, describe, 1, 1, 0, &described, error) &&
         runtime_ok(cudaStreamSynchronize(self->launches), what, error) &&
         device_copy(&self->base, TO_HOST, &self->build, described, sizeof self->build, error);
-    cudaFree(described);
+    device_release(&self->base, described, sizeof self->build);
     return done;
 }
 
@@ -228,15 +240,36 @@ static bool count_resident_blocks(gpu *self, int *blocks, failure *error)
     return *blocks > 0 || REFUSE(error, "%s: a block needs too many registers", what);
 }
 
+static void unload(gpu *self, loaded_code *entry)
+{
+    if (entry->module != NULL)
+        self->cuModuleUnload(entry->module);
+    free(entry->code.bytes);
+    *entry = (loaded_code){0};
+}
+
+static bool obtain_module(gpu *self, const step_code *code, const char *what, failure *error)
+{
+    for (const loaded_code *old = self->loaded; old < self->loaded + MOST_LOADED_STEPS; old++)
+        if (old->module != NULL && old->code.size == code->size &&
+            memcmp(old->code.bytes, code->bytes, code->size) == 0) {
+            self->module = old->module;
+            return true;
+        }
+    loaded_code *entry = &self->loaded[self->loads++ % MOST_LOADED_STEPS];
+    unload(self, entry);
+    entry->code = (step_code){alloc_copy(code->bytes, code->size), code->size};
+    TRY(driver_ok(self, self->cuModuleLoadData(&self->module, entry->code.bytes), what, error));
+    entry->module = self->module;
+    return true;
+}
+
 static bool gpu_load(device *base, const step_code *code, const step_tuning *tuning,
                      spw_build *build, uint32_t *most_workers, failure *error)
 {
     gpu *self = (gpu *)base;
     const char *what = "cannot load the compiled step on the GPU";
-    if (self->module != NULL)
-        self->cuModuleUnload(self->module);
-    self->module = NULL;
-    TRY(driver_ok(self, self->cuModuleLoadData(&self->module, code->bytes), what, error));
+    TRY(obtain_module(self, code, what, error));
     TRY(driver_ok(self, self->cuModuleGetFunction(&self->work, self->module, "spw_work"), what,
                   error));
     TRY(describe_step(self, error));
@@ -255,8 +288,8 @@ static bool gpu_load(device *base, const step_code *code, const step_tuning *tun
 static void gpu_close(device *base)
 {
     gpu *self = (gpu *)base;
-    if (self->module != NULL)
-        self->cuModuleUnload(self->module);
+    for (size_t i = 0; i < MOST_LOADED_STEPS; i++)
+        unload(self, &self->loaded[i]);
     cudaStream_t streams[] = {self->launches, self->copies[0], self->copies[1]};
     for (size_t i = 0; i < COUNT_OF(streams); i++)
         if (streams[i] != NULL)
