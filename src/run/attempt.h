@@ -31,6 +31,7 @@ typedef struct {
     double searching_since;
     double stall_seconds;
     double stop_file_read_at;
+    bool set_aside;          /* by a batch */
     bool first_hit;          /* it has ended the run */
     const char *stop_reason; /* NULL until this rank has one */
     failure failure_aside;   /* of the search, while the ranks were busy with a commit */
@@ -66,6 +67,9 @@ double attempt_seconds(const attempt *self);
 
 /* The leader records an event in the run's history. */
 void attempt_note(attempt *self, event_kind kind, double duration, double held);
+
+/* loop.c: whether a batch would set the run aside after this much more searching. */
+bool attempt_outlasts_patience(const attempt *self, double more_seconds);
 
 /* loop.c: this rank's reasons for a cut, as WISH_ bits. Not collective. */
 uint32_t attempt_wishes(attempt *self);

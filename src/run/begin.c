@@ -2,6 +2,7 @@
 #include "run/attempt.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -107,7 +108,9 @@ bool attempt_begin(attempt *self, failure *error)
                       error));
     self->stall_seconds = options->stall_seconds > 0 ? options->stall_seconds : USUAL_STALL_SECONDS;
 
-    double job_seconds = self->leader ? alarms_ask_slurm() : 0;
+    /* A batch asks once for all its small runs. */
+    bool asks = self->leader && options->concurrent_runs <= 1;
+    double job_seconds = asks ? alarms_ask_slurm() : (double)INFINITY;
     cluster_broadcast(self->ranks, 0, &job_seconds, sizeof job_seconds);
     alarms_init(&self->alarms, self->began, options->time_limit_seconds,
                 options->checkpoint_seconds, job_seconds);

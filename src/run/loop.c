@@ -1,6 +1,7 @@
 /* The rank's main loop. */
 #include "run/attempt.h"
 
+#include <errno.h>
 #include <math.h>
 
 #include "base/clock.h"
@@ -20,6 +21,13 @@
 
 #define STOP_FILE_SECONDS 0.2
 
+bool attempt_outlasts_patience(const attempt *self, double more_seconds)
+{
+    const batch_slot *slot = self->options->slot;
+    double searched = self->state.outcome.figures.search_seconds + more_seconds;
+    return slot != NULL && slot->patience_seconds > 0 && searched > slot->patience_seconds;
+}
+
 uint32_t attempt_wishes(attempt *self)
 {
     const search *own = &self->search;
@@ -30,6 +38,10 @@ uint32_t attempt_wishes(attempt *self)
         now > self->stop_file_read_at + STOP_FILE_SECONDS) {
         self->stop_file_read_at = now;
         self->stop_reason = store_stop_requested(self->store) ? "`spillway stop`" : NULL;
+    }
+    if (self->stop_reason == NULL && attempt_outlasts_patience(self, now - self->searching_since)) {
+        self->stop_reason = "the smaller runs of the batch";
+        self->set_aside = true;
     }
     uint32_t wishes = self->stop_reason != NULL ? WISH_STOP : 0;
     if (self->leader && now >= self->alarms.checkpoint_at)
@@ -101,8 +113,20 @@ static bool search_round(attempt *self, market *trading, bool *stopped, failure 
     }
 }
 
+/* The run's time limit does not run meanwhile. */
+static void await_turn(attempt *self, sem_t *turns)
+{
+    double began = clock_now();
+    while (sem_wait(turns) != 0 && errno == EINTR)
+        continue;
+    self->alarms.limit_at += clock_now() - began;
+}
+
 bool attempt_search(attempt *self, bool *stopped, failure *error)
 {
+    const batch_slot *slot = self->options->slot;
+    if (slot != NULL)
+        await_turn(self, slot->turns);
     market trading;
     market_open(&trading, &self->search, self->ranks, error);
     /* A rank with a step that never returns names the cause before the others give up on it. */
@@ -110,6 +134,8 @@ bool attempt_search(attempt *self, bool *stopped, failure *error)
     self->searching_since = clock_now();
     bool searched = search_round(self, &trading, stopped, error);
     market_close(&trading);
+    if (slot != NULL)
+        sem_post(slot->turns);
     cluster_set_stall_limit(self->ranks, 0);
     return searched;
 }

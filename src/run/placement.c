@@ -1,5 +1,6 @@
 #include "run/placement.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,6 +10,9 @@
 
 /* A longer map is cut short. */
 #define MOST_MAPPED_RANKS 16
+
+/* Holds the stacks, the result buffers and the first pages of a small run or two. */
+#define MOST_SPARE_BYTES (1 * GIB)
 
 typedef struct {
     char host[72];
@@ -27,7 +31,7 @@ static bool gpu_was_allotted(void)
     return false;
 }
 
-static bool choose_seat(const cluster *ranks, backend_kind backend, seat *own, failure *error)
+static bool choose_seat(uint32_t node_rank, backend_kind backend, seat *own, failure *error)
 {
     gethostname(own->host, sizeof own->host - 1);
     uint32_t visible = 0;
@@ -36,8 +40,7 @@ static bool choose_seat(const cluster *ranks, backend_kind backend, seat *own, f
     if (visible > 0) {
         machine_number_in_variable("SLURM_GPUS_ON_NODE", &own->node_gpus);
         own->node_gpus = GREATER(own->node_gpus, visible);
-        return device_identify_gpu((uint32_t)cluster_node_rank(ranks) % visible, &own->identity,
-                                   error);
+        return device_identify_gpu(node_rank % visible, &own->identity, error);
     }
     if (backend == BACKEND_GPU)
         return FAIL(error, "--backend gpu: no GPU was found, or this build has no CUDA");
@@ -118,41 +121,82 @@ static void print_map(const seat *seats, int size, backend_kind backend)
         log_warning("%d of the %d ranks found no GPU, and run on the CPU", on_cpu, size);
 }
 
-static bool open_device(cluster *ranks, const run_options *options, const seat *seats,
-                        device **opened, memory_budget *budget, failure *error)
+static bool survey(cluster *ranks, backend_kind backend, const batch_slot *slot, seat *own,
+                   rank_place *place, failure *error)
 {
+    static atomic_flag mapped = ATOMIC_FLAG_INIT;
     int size = cluster_size(ranks);
-    const seat *own = &seats[cluster_rank(ranks)];
+    uint32_t node_rank = slot != NULL ? slot->place.node_rank : (uint32_t)cluster_node_rank(ranks);
+    TRY(cluster_agree(ranks, choose_seat(node_rank, backend, own, error), "the search for GPUs",
+                      error));
+    seat *seats = cluster_gather_all(ranks, own, sizeof *own);
     uint32_t sharers = count_sharers(seats, size, own);
-    uint32_t neighbours = GREATER(options->concurrent_runs, 1);
-    budget_request request = {options->device_memory, options->host_memory, sharers * neighbours,
-                              (uint32_t)cluster_node_size(ranks) * neighbours};
-    if (own->identity.backend == BACKEND_GPU) {
-        TRY(sharers == 1 || check_none_unused(seats, size, own, error));
-        TRY(device_open_gpu(&own->identity, options->gpu_share > 0 ? options->gpu_share : 1, opened,
-                            error));
-    } else {
-        uint32_t usual = GREATER(own->identity.processors / (sharers * neighbours), 1);
-        TRY(device_open_cpu(&own->identity, options->threads > 0 ? options->threads : usual, opened,
-                            error));
-    }
-    *budget = budget_decide(*opened, &request);
-    return true;
+    *place = slot != NULL ? slot->place
+                          : (rank_place){node_rank, (uint32_t)cluster_node_size(ranks), sharers};
+    bool sound = own->identity.backend != BACKEND_GPU || sharers == 1 ||
+                 check_none_unused(seats, size, own, error);
+    sound = cluster_agree(ranks, sound, "the map of GPUs", error);
+    if (sound && cluster_rank(ranks) == 0 && !atomic_flag_test_and_set(&mapped))
+        print_map(seats, size, backend);
+    free(seats);
+    return sound;
+}
+
+bool placement_survey(cluster *ranks, backend_kind backend, rank_place *place, failure *error)
+{
+    return survey(ranks, backend, NULL, &(seat){0}, place, error);
+}
+
+static bool open_device(cluster *ranks, const run_options *options, rank_place *place,
+                        device **opened, failure *error)
+{
+    seat own = {0};
+    TRY(survey(ranks, options->backend, options->slot, &own, place, error));
+    uint32_t searches = options->slot != NULL ? options->slot->searches : 1;
+    double share = (options->gpu_share > 0 ? options->gpu_share : 1) / searches;
+    uint32_t usual = GREATER(own.identity.processors / (place->device_sharers * searches), 1);
+    bool started =
+        own.identity.backend == BACKEND_GPU
+            ? device_open_gpu(&own.identity, share, opened, error)
+            : device_open_cpu(&own.identity, options->threads > 0 ? options->threads : usual,
+                              opened, error);
+    return cluster_agree(ranks, started, "the devices to start", error);
+}
+
+static bool fill_slot(cluster *ranks, const run_options *options, failure *error)
+{
+    batch_slot *slot = options->slot;
+    if (slot->device != NULL && slot->backend == options->backend &&
+        slot->threads == options->threads && slot->gpu_share == options->gpu_share)
+        return true;
+    device_close(slot->device);
+    slot->device = NULL;
+    slot->backend = options->backend;
+    slot->threads = options->threads;
+    slot->gpu_share = options->gpu_share;
+    return open_device(ranks, options, &(rank_place){0}, &slot->device, error);
 }
 
 bool placement_open(cluster *ranks, const run_options *options, device **opened,
                     memory_budget *budget, failure *error)
 {
-    seat own = {0};
-    TRY(cluster_agree(ranks, choose_seat(ranks, options->backend, &own, error),
-                      "the search for GPUs", error));
-    seat *seats = cluster_gather_all(ranks, &own, sizeof own);
-    bool opened_here = open_device(ranks, options, seats, opened, budget, error);
-    bool opened_everywhere = cluster_agree(ranks, opened_here, "the devices to start", error);
-    if (opened_everywhere && cluster_rank(ranks) == 0 && options->concurrent_runs == 0)
-        print_map(seats, cluster_size(ranks), options->backend);
-    free(seats);
-    return opened_everywhere;
+    rank_place place = {0};
+    if (options->slot == NULL) {
+        TRY(open_device(ranks, options, &place, opened, error));
+    } else {
+        TRY(fill_slot(ranks, options, error));
+        *opened = options->slot->device;
+        place = options->slot->place;
+    }
+    uint32_t runs = GREATER(options->concurrent_runs, 1);
+    budget_request request = {options->device_memory, options->host_memory,
+                              place.device_sharers * runs, place.node_ranks * runs};
+    *budget = budget_decide(*opened, &request);
+    if (runs > 1) {
+        (*opened)->has_neighbours = true;
+        (*opened)->spare_limit = LESSER(budget->device, MOST_SPARE_BYTES);
+    }
+    return true;
 }
 
 static int first_rank_with(const step_target *targets, const step_target *wanted)

@@ -5,8 +5,12 @@
 #include "run/run.h"
 #include "run/search.h"
 
-/* Rank 0 prints the map. Refuses ranks that would share a GPU while another of the job's is idle.
- */
+/* Opens nothing. Rank 0 prints the map, once in the life of the process. Refuses ranks that would
+ * share a GPU while another of the job's is idle. */
+CHECKED bool placement_survey(cluster *ranks, backend_kind backend, rank_place *place,
+                              failure *error);
+
+/* The same, and opens the device. That of a run with a slot belongs to the slot. */
 CHECKED bool placement_open(cluster *ranks, const run_options *options, device **opened,
                             memory_budget *budget, failure *error);
 

@@ -1,6 +1,7 @@
 /* The life of an attempt: begin, search round after round, and merge the finished run. */
 #include "config.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -171,7 +172,9 @@ static bool begin_searching(attempt *self, failure *error)
     progress_init(&self->progress, state, self->ticket.attempt, attempt_seconds(self),
                   self->options->concurrent_runs > 0);
     attempt_note(self, EVENT_START, 0, 0);
-    return attempt_commit(self, RUN_RUNNING, error);
+    /* A batch's short try at a run ends in a commit soon enough. */
+    bool short_try = attempt_outlasts_patience(self, INFINITY);
+    return short_try || attempt_commit(self, RUN_RUNNING, error);
 }
 
 static bool search_rounds(attempt *self, failure *error)
@@ -221,19 +224,28 @@ bool run_execute(cluster *ranks, const run_options *options, run_result *result,
     self->leader = cluster_rank(ranks) == 0;
     self->began = clock_now();
 
-    bool succeeded =
-        attempt_begin(self, error) && (is_complete(self) || search_rounds(self, error));
+    bool succeeded = attempt_begin(self, error);
+    bool unfinished = succeeded && !is_complete(self);
+    self->set_aside = unfinished && self->seconds_before > 0 && attempt_outlasts_patience(self, 0);
+    bool needed_device = unfinished && !self->set_aside;
+    if (needed_device)
+        succeeded = search_rounds(self, error);
     log_clear_progress();
     search_close(&self->search);
     input_close(self->input);
-    device_close(self->step.device);
+    if (options->slot == NULL)
+        device_close(self->step.device);
     if (succeeded && is_complete(self) && !self->state.merged && !options->keep_parts)
         succeeded = merge(self, error);
     store_close(self->store);
 
-    *result = (run_result){self->state, self->workload, is_complete(self)};
+    *result = (run_result){.state = self->state,
+                           .workload = self->workload,
+                           .complete = is_complete(self),
+                           .set_aside = self->set_aside};
     if (!succeeded)
         run_result_free(result);
+    result->needed_device = needed_device;
     free(self);
     return succeeded;
 }

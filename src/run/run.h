@@ -2,8 +2,11 @@
 #ifndef RUN_RUN_H
 #define RUN_RUN_H
 
+#include <semaphore.h>
+
 #include "base/target.h"
 #include "cluster/cluster.h"
+#include "device/device.h"
 #include "store/store.h"
 #include "workload/workload.h"
 
@@ -20,6 +23,25 @@ typedef enum {
     ORDER_BREADTH
 } search_order;
 
+/* Where a rank sits among the others. */
+typedef struct {
+    uint32_t node_rank, node_ranks, device_sharers;
+} rank_place;
+
+/* What a batch lends to the runs that one thread makes, each on cluster_alone(). */
+typedef struct {
+    rank_place place;        /* of the rank that this process works for */
+    uint32_t searches;       /* how many of the concurrent runs divide the processors */
+    sem_t *turns;            /* starts at `searches` */
+    double patience_seconds; /* a run that has searched for longer is set aside; 0 for never */
+
+    /* The latest run's device and what it was opened for. The batch closes it. */
+    device *device;
+    backend_kind backend;
+    uint32_t threads;
+    double gpu_share;
+} batch_slot;
+
 /* All strings are borrowed. Zero is the default of every member but `output` and `workload`. */
 typedef struct {
     start_mode start;
@@ -34,6 +56,7 @@ typedef struct {
     uint32_t threads;
     double gpu_share;         /* a fraction */
     uint32_t concurrent_runs; /* in a batch: how many share this process's device and memory */
+    batch_slot *slot;         /* NULL outside a batch */
     step_tuning tuning;
     search_order order;
     memory_cap device_memory, host_memory;
@@ -47,6 +70,8 @@ typedef struct {
     manifest state;     /* the last commit; on rank 0 alone */
     workload *workload; /* for workload_present; on rank 0 alone, and NULL if it was not needed */
     bool complete;      /* on every rank; false if the run stopped and can be resumed */
+    bool set_aside;     /* it stopped for the slot's patience */
+    bool needed_device; /* it was set up and not yet complete; valid after a failure too */
 } run_result;
 
 /* Collective. On failure every rank has the same error, and the last commit stands. */
