@@ -37,16 +37,17 @@ SPW_ITEM(siblings, (uint32_t, state, 5), (uint32_t, depth), (uint32_t, first), (
 
 SPW_INLINE uint32_t geometric_children(spw_context *context, uint32_t depth, uint32_t random)
 {
-    const uint32_t *row = spw_data_of(context, uint32_t, thresholds) + (size_t)depth * ROW_LENGTH;
+    const uint32_t *thresholds = spw_data_of(context, uint32_t, thresholds);
     /* Most nodes have few children, so the bisection starts with a short stretch. */
     const uint32_t stretch = 32;
-    const uint32_t *next = row;
-    while (next[stretch - 1] <= random)
-        next += stretch;
+    uint32_t at = depth * ROW_LENGTH;
+    while ((thresholds + at)[stretch - 1] <= random)
+        at += stretch;
     SPW_UNROLL
     for (uint32_t stride = stretch / 2; stride > 0; stride /= 2)
-        next += next[stride - 1] <= random ? stride : 0;
-    return (uint32_t)(next - row);
+        if ((thresholds + at)[stride - 1] <= random)
+            at += stride;
+    return at % ROW_LENGTH;
 }
 
 SPW_INLINE uint32_t count_children(spw_context *context, uint32_t depth, uint32_t random)
@@ -56,8 +57,8 @@ SPW_INLINE uint32_t count_children(spw_context *context, uint32_t depth, uint32_
         return TYPE == BALANCED ? rules->children : geometric_children(context, depth, random);
     if (ENDLESS && !LONE_ROOT)
         spw_fail(context, "against all odds, the power-law tree reached depth", depth);
-    if (TYPE == GEOMETRIC || TYPE == BALANCED)
-        return 0;
+    /* The last level of the other trees takes this rule too, with no fertile numbers. Otherwise the
+     * compiler would skip its hashes, which the benchmark counts as work. */
     return random < rules->fertile_below ? rules->children : 0;
 }
 

@@ -167,9 +167,10 @@ void spw_setup(spw_host *host)
 {
     tree_flags tree = read_flags(host);
     bool geometric = tree.type == GEOMETRIC || tree.type == HYBRID;
+    bool binomial = tree.type == BINOMIAL || tree.type == HYBRID;
     tree_rules rules = {
         .rows = geometric ? count_rows(host, &tree) : (uint32_t)tree.depth,
-        .fertile_below = (uint32_t)ceil(tree.probability * RANDOM_RANGE),
+        .fertile_below = binomial ? (uint32_t)ceil(tree.probability * RANDOM_RANGE) : 0,
         .children =
             (uint32_t)(tree.type == BALANCED ? tree.branching : fmin(tree.children, MOST_CHILDREN)),
     };
