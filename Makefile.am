@@ -41,6 +41,8 @@ include tests/local.mk
 include tests/fuzz/local.mk
 
 # For .ci/lint, which needs the generated headers too.
-.PHONY: lint-flags
+.PHONY: lint-flags lint-warnings
 lint-flags: config.h $(BUILT_SOURCES)
 	@echo $(DEFS) -I$(abs_builddir) $(subst -I$(srcdir),-I$(abs_srcdir),$(AM_CPPFLAGS)) -std=c11
+lint-warnings:
+	@echo $(WARNING_CFLAGS)
