@@ -86,7 +86,7 @@ static void raise_target(round_plan *plan)
 static void start_round(spw_host *host, const flow_shop *shop, const uint16_t *guide,
                         const round_plan *plan)
 {
-    spw_data(host, "plan", plan, sizeof *plan);
+    spw_table(host, "plan", plan, sizeof *plan);
     spw_data(host, "guide", guide, shop->jobs * sizeof *guide);
     describe_shop(host, shop, guide);
     spw_first_count(host, 1);

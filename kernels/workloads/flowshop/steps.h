@@ -13,7 +13,7 @@ SPW_RESULT(schedule, (int32_t, makespan), (uint16_t, order, JOBS));
 /* Only makespans below this are wanted from the round. */
 SPW_INLINE int32_t current_limit(spw_context *context)
 {
-    int32_t target = spw_data_of(context, round_plan, plan)->target;
+    int32_t target = spw_table_of(context, round_plan, plan)->target;
     int32_t bound = (int32_t)spw_bound(context);
     return bound < target ? bound : target;
 }
@@ -32,7 +32,7 @@ SPW_INLINE void keep_renamed(spw_context *context, schedule *found)
 /* For the root's step. `room` is overwritten. */
 SPW_INLINE void keep_guide(spw_context *context, schedule *room)
 {
-    const round_plan *plan = spw_data_of(context, round_plan, plan);
+    const round_plan *plan = spw_table_of(context, round_plan, plan);
     if (!plan->guide_is_new)
         return;
     if (spw_lane(context) == 0)
@@ -46,7 +46,7 @@ SPW_INLINE void keep_guide(spw_context *context, schedule *room)
 /* For a leaf. Keeps neither the guide nor an earlier round's schedule a second time. */
 SPW_INLINE void keep_found(spw_context *context, schedule *found)
 {
-    if (found->makespan < spw_data_of(context, round_plan, plan)->floor)
+    if (found->makespan < spw_table_of(context, round_plan, plan)->floor)
         return;
     spw_add(context, schedules, spw_lane(context) == 0);
     bool differs = false;

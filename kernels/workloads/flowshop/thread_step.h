@@ -111,7 +111,7 @@ SPW_INLINE void spw_first(spw_context *context, uint64_t index, node *item)
     }
     SPW_UNROLL
     for (uint32_t word = 0; word < SET_WORDS; word++)
-        item->free[word] = word < JOBS / 32 ? UINT32_MAX : (1U << JOBS % 32) - 1;
+        item->free[word] = UINT32_MAX >> (word + 1 == SET_WORDS ? 32 * SET_WORDS - JOBS : 0);
 }
 
 /* The untried job that the guide has nearest to the node's end. */

@@ -129,7 +129,7 @@ SPW_INLINE void place_job(spw_context *context, workspace *space, uint32_t place
 
 SPW_INLINE uint32_t rank_of(spw_context *context, uint32_t slack, uint32_t idle, uint32_t place)
 {
-    uint32_t shift = spw_data_of(context, round_plan, plan)->rank_shift;
+    uint32_t shift = spw_table_of(context, round_plan, plan)->rank_shift;
     slack = slack >> shift < MOST_SLACK ? slack >> shift : MOST_SLACK;
     idle = idle >> shift < MOST_IDLE ? idle >> shift : MOST_IDLE;
     return ((MOST_SLACK - slack) * (MOST_IDLE + 1) + idle) * PLACES + place;
