@@ -9,7 +9,9 @@
 #define USUAL_SECONDS 5.0
 
 enum {
-    USUAL_ARCHITECTURE = 90
+    USUAL_ARCHITECTURE = 90,
+    /* The assembler spills a few words by choice, when that lets more warps run. */
+    HARMLESS_SPILL_BYTES = 64
 };
 
 #define UBSAN "-fsanitize=undefined -fno-sanitize-recover=all"
@@ -96,7 +98,7 @@ static void report_gpu(const char *stage, char *messages)
                                  figure_before(messages, " registers"), spilled, local);
     drop_statistics(messages);
     report(stage, verdict, messages);
-    if (spilled > 0)
+    if (spilled > HARMLESS_SPILL_BYTES)
         puts("hint: spills cost speed; try a smaller item, or run with --tuning registers=N");
     free(verdict);
 }

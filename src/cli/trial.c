@@ -109,7 +109,7 @@ static command_line run_settings(const trial *self)
     char *asan = self->needs_asan ? find_asan() : NULL;
     if (asan != NULL) {
         put_before(&settings, "LD_PRELOAD", asan, ":");
-        /* The compiler and MPI inherit the runtime, and both leak. */
+        /* MPI leaks, and a workload's host part may. */
         command_add(&settings, "ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:"
                                "protect_shadow_gap=0:print_legend=0");
         command_add(&settings, "UBSAN_OPTIONS=print_stacktrace=1");

@@ -61,8 +61,11 @@ static command_line full_command(const unit_files *files, const char *output)
 static bool run_compiler(const command_line *command, const char *output, blob *code,
                          char **messages, failure *error)
 {
+    /* A sanitizer or profiler that is preloaded into a run would slow the compiler severalfold. */
+    char no_preload[] = "LD_PRELOAD=";
+    const command_line settings = {.at = (char *[]){no_preload}, .count = 1};
     process_result result;
-    if (!process_run(command, NULL, 0, &result))
+    if (!process_run(command, &settings, 0, &result))
         return FAIL(error,
                     "cannot start the C compiler %s: %s; install one or name it in SPILLWAY_CC. "
                     "On a GPU, built-ins and modules from `spillway build` need none",
