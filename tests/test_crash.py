@@ -349,7 +349,7 @@ def test_checkpoints_do_not_rewrite_overflow_files(crashes):
 def test_files_do_not_pile_up(crashes):
     """Without new results, the folder holds two checkpoints however many there were."""
     idle = Tree(depth=24, links=1, every=10**6, node_work=100_000, lists=True)
-    arguments = ["run", *idle.arguments, "-o", RUN, *OFTEN]
+    arguments = ["run", *idle.arguments, "-o", RUN, *OFTEN, "--backend", "cpu"]
     crashes.start(*arguments, action=signal.SIGUSR1, at=12, match=COMMIT).wait(status=75)
     needed = listed_parts(crashes.path) | listed_parts(crashes.parts / "previous.h5")
     assert {path.name for path in crashes.parts.iterdir()} == needed | {"previous.h5"}

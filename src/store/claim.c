@@ -31,7 +31,7 @@ static bool take_folder(store *self, failure *error)
     if (mkdir(self->folder_path, 0777) != 0 && errno != EEXIST)
         return REFUSE(error, "%s: cannot write there: %s", self->path, strerror(errno));
     TRY(io_open(&self->folder, NULL, self->folder_path, IO_FOLDER, error));
-    if (attempt_claim(self->path, &self->folder, self->ticket.run_id, &self->attempt, error))
+    if (lease_claim(self->path, &self->folder, self->ticket.run_id, &self->lease, error))
         return true;
     rmdir(self->folder_path);
     return false;
@@ -116,7 +116,7 @@ static bool claim_fresh(store *self, claim_mode mode, failure *error)
     /* Another run may have come and gone while this one waited. */
     TRY(check_output(self, mode, error));
     if (access(self->path, F_OK) != 0) {
-        attempt_remove(self->attempt, PREVIOUS_NAME);
+        lease_remove(self->lease, PREVIOUS_NAME);
         store_sweep(self);
     }
     return true;
@@ -146,12 +146,12 @@ bool store_claim(const char *path, claim_mode mode, store **opened, store_ticket
 
 void store_release(store *self)
 {
-    if (self->attempt == NULL)
+    if (self->lease == NULL)
         return;
     if (!self->has_commit)
         store_remove_own(self);
-    attempt_release(self->attempt);
-    self->attempt = NULL;
+    lease_release(self->lease);
+    self->lease = NULL;
     /* This succeeds only if nothing is left. */
     rmdir(self->folder_path);
 }
@@ -160,7 +160,7 @@ void store_remove_folder(store *self)
 {
     self->latest.count = 0;
     self->previous.count = 0;
-    attempt_remove(self->attempt, PREVIOUS_NAME);
+    lease_remove(self->lease, PREVIOUS_NAME);
     store_sweep(self);
     store_remove_own(self);
     store_release(self);
@@ -168,13 +168,13 @@ void store_remove_folder(store *self)
 
 void store_publish(store *self, const run_figures *figures)
 {
-    if (self->attempt != NULL)
-        attempt_publish(self->attempt, figures);
+    if (self->lease != NULL)
+        lease_publish(self->lease, figures);
 }
 
 /* A superseded attempt stops too, and learns why when it tries to commit. */
 bool store_stop_requested(store *self)
 {
-    return self->attempt != NULL &&
-           (attempt_stop_requested(self->attempt) || attempt_is_superseded(self->attempt));
+    return self->lease != NULL &&
+           (lease_stop_requested(self->lease) || lease_is_superseded(self->lease));
 }

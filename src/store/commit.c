@@ -46,7 +46,7 @@ static bool contains(const name_set *names, const char *name)
 static void remove_if_unneeded(store *self, const char *name)
 {
     if (!contains(&self->latest, name) && !contains(&self->previous, name))
-        attempt_remove(self->attempt, name);
+        lease_remove(self->lease, name);
 }
 
 /* Whatever else lies in the folder is the user's. */
@@ -129,7 +129,7 @@ static bool settle_results(store *self, manifest *state, failure *error)
 
 static bool create_own(const store *self, const char *name, io_file *file, failure *error)
 {
-    return io_open(file, attempt_folder(self->attempt), name, IO_WRITE | O_CREAT | O_TRUNC, error);
+    return io_open(file, lease_folder(self->lease), name, IO_WRITE | O_CREAT | O_TRUNC, error);
 }
 
 static bool write_next(store *self, const manifest *state, failure *error)
@@ -165,20 +165,19 @@ static bool keep_previous(store *self, failure *error)
 {
     /* A run must never fall back on the one that it replaced. */
     if (!self->has_commit)
-        return attempt_remove(self->attempt, PREVIOUS_NAME) ||
+        return lease_remove(self->lease, PREVIOUS_NAME) ||
                FAIL(error, "%s/" PREVIOUS_NAME ": cannot remove it", self->folder_path);
     if (!self->latest_sound || access(self->path, F_OK) != 0)
         return true;
     char *path = alloc_format("%s/" PREVIOUS_NAME, self->folder_path);
-    bool kept =
-        copy_latest(self, error) && attempt_install(self->attempt, PREVIOUS_NAME, path, error);
+    bool kept = copy_latest(self, error) && lease_install(self->lease, PREVIOUS_NAME, path, error);
     free(path);
     return kept;
 }
 
 bool store_install(store *self, const char *name, bool *replaced, failure *error)
 {
-    TRY(attempt_install(self->attempt, name, self->path, error));
+    TRY(lease_install(self->lease, name, self->path, error));
     *replaced = true;
     char *path = alloc_format("%s", self->path);
     io_file parent = {0};
@@ -191,7 +190,7 @@ bool store_install(store *self, const char *name, bool *replaced, failure *error
 
 bool store_blame(const store *self, const failure *cause, failure *error)
 {
-    if (attempt_is_superseded(self->attempt))
+    if (lease_is_superseded(self->lease))
         return FAIL(error,
                     "%s: a later attempt has taken this run over, or its folder of parts was "
                     "removed; this one ends without a commit",

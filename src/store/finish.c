@@ -20,18 +20,11 @@ static part_name merged_name(const store *self)
     return store_name(self, "merged-", 0);
 }
 
-static void add_part(result_amount *amount, const store_part *part)
-{
-    amount->count += part->end;
-    amount->list_count += part->list_count;
-    amount->blocks += part->blocks;
-}
-
 bool store_begin_merge(store *self, const manifest *state, void **plan, size_t *plan_size,
                        failure *error)
 {
     merge_plan *made = alloc_zeroed(1, sizeof *made + state->parts.count * sizeof(store_part));
-    const io_file *folder = attempt_folder(self->attempt);
+    const io_file *folder = lease_folder(self->lease);
     part_name name = merged_name(self);
     snprintf(made->name, sizeof made->name, "%s/%s", basename(folder->path), name.text);
     made->shape = state->shape;
@@ -39,7 +32,7 @@ bool store_begin_merge(store *self, const manifest *state, void **plan, size_t *
     for (size_t i = 0; i < state->parts.count; i++) {
         if (state->parts.at[i].kind == PART_RESULTS) {
             made->parts[made->part_count++] = state->parts.at[i];
-            add_part(&amount, &state->parts.at[i]);
+            results_add_part(&amount, &state->parts.at[i]);
         }
     }
 
@@ -98,7 +91,7 @@ bool store_merge_share(store *self, const void *plan, int rank, int ranks, failu
             first = i;
             before = passed;
         }
-        add_part(&passed, &given->parts[i]);
+        results_add_part(&passed, &given->parts[i]);
     }
     return count == 0 || copy_parts(self, given, first, count, before, error);
 }

@@ -1,6 +1,4 @@
 libspillway_a_SOURCES += \
-	src/store/attempt.c \
-	src/store/attempt.h \
 	src/store/checksum.h \
 	src/store/claim.c \
 	src/store/commit.c \
@@ -24,6 +22,8 @@ libspillway_a_SOURCES += \
 	src/store/io.h \
 	src/store/items.c \
 	src/store/items.h \
+	src/store/lease.c \
+	src/store/lease.h \
 	src/store/manifest.h \
 	src/store/manifest_read.c \
 	src/store/manifest_write.c \

@@ -55,20 +55,23 @@ static bool open_merged(result_reader *self, failure *error)
     return first == 0 || frame_damaged(&self->source, "its offsets do not start at 0", error);
 }
 
+void results_add_part(result_amount *amount, const store_part *part)
+{
+    if (part->kind != PART_RESULTS)
+        return;
+    amount->count += part->end;
+    amount->list_count += part->list_count;
+    amount->blocks += part->blocks;
+}
+
 bool results_open(const char *path, const manifest *state, result_reader **opened, failure *error)
 {
     result_reader *self = alloc_zeroed(1, sizeof *self);
     self->state = state;
     self->path = alloc_format("%s", path);
     self->folder = manifest_folder(path);
-    for (size_t i = 0; i < state->parts.count; i++) {
-        const store_part *part = &state->parts.at[i];
-        if (part->kind != PART_RESULTS)
-            continue;
-        self->amount.count += part->end;
-        self->amount.list_count += part->list_count;
-        self->amount.blocks += part->blocks;
-    }
+    for (size_t i = 0; i < state->parts.count; i++)
+        results_add_part(&self->amount, &state->parts.at[i]);
     bool ready = state->merged ? open_merged(self, error) : open_next_part(self, error);
     if (!ready)
         results_close(self);

@@ -28,6 +28,9 @@ typedef struct {
     uint64_t count, list_count, blocks;
 } result_amount;
 
+/* Counts a part in, if it is one of results. */
+void results_add_part(result_amount *amount, const store_part *part);
+
 /* How much the reader gives in all. */
 result_amount results_amount(const result_reader *self);
 

@@ -2,10 +2,8 @@
 #ifndef STORE_STATE_H
 #define STORE_STATE_H
 
-#include <pthread.h>
-
-#include "store/attempt.h"
 #include "store/items.h"
+#include "store/lease.h"
 #include "store/result_part.h"
 
 #define RESULTS_PREFIX "results-"
@@ -39,13 +37,12 @@ struct store {
     bool results_lost;
     item_writer items;
     bool items_in_scratch;
-    pthread_mutex_t lock; /* over the next three */
     item_reader reader;
     LIST(uint8_t) item_files; /* a file_state for each, by number */
     bool names_unsynced;
 
     /* The leader's. */
-    attempt *attempt;
+    lease *lease;
     bool has_commit;   /* NAME.h5 belongs to this run, and not to one that it will replace */
     bool latest_sound; /* and is fit to fall back on */
     bool swept;        /* what other attempts left is gone */

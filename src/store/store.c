@@ -28,7 +28,6 @@ store *store_join(const char *path, store_ticket ticket, int rank)
     self->folder_path = manifest_folder(path);
     self->ticket = ticket;
     self->rank = rank;
-    pthread_mutex_init(&self->lock, NULL);
     return self;
 }
 
@@ -45,7 +44,7 @@ static void clear_dead_scratch(const store *self, const char *of_run, const char
 {
     /* What was there while this attempt was still the latest belongs to no later one. */
     name_list names = io_list(&self->spill_dir, of_run);
-    if (names.count > 0 && attempt_is_latest(&self->folder, self->ticket.run_id))
+    if (names.count > 0 && lease_is_latest(&self->folder, self->ticket.run_id))
         for (size_t i = 0; i < names.count; i++)
             if (strncmp(names.at[i], of_attempt, strlen(of_attempt)) != 0)
                 io_remove(&self->spill_dir, names.at[i]);
@@ -108,13 +107,12 @@ void store_close(store *self)
     items_close_writer(&self->items);
     items_close_reader(&self->reader);
     remove_unsealed(self);
-    if (self->attempt != NULL && self->has_commit)
-        attempt_keep_stop_request(self->attempt);
+    if (self->lease != NULL && self->has_commit)
+        attempt_keep_stop_request(self->lease);
     store_release(self);
     io_close(&self->scratch);
     io_close(&self->spill_dir);
     io_close(&self->folder);
-    pthread_mutex_destroy(&self->lock);
     free(self->full_results.at);
     free(self->item_files.at);
     free(self->latest.at);
@@ -124,19 +122,12 @@ void store_close(store *self)
     free(self);
 }
 
-static void note_new_name(store *self)
-{
-    pthread_mutex_lock(&self->lock);
-    self->names_unsynced = true;
-    pthread_mutex_unlock(&self->lock);
-}
-
 static bool end_result_part(store *self, failure *error)
 {
     store_part written;
     TRY(result_part_end(&self->results, &written, error));
     LIST_ADD(self->full_results, written);
-    note_new_name(self);
+    self->names_unsynced = true;
     return true;
 }
 
@@ -195,10 +186,8 @@ bool store_begin_items(store *self, uint64_t count, bool scratch, failure *error
 {
     items_close_writer(&self->items);
     self->items_in_scratch = scratch && self->scratch.path != NULL;
-    pthread_mutex_lock(&self->lock);
     part_name name = store_name(self, ITEMS_PREFIX, self->item_files.count);
     LIST_ADD(self->item_files, FILE_UNSEALED);
-    pthread_mutex_unlock(&self->lock);
     const io_file *folder = self->items_in_scratch ? &self->scratch : &self->folder;
     return settle_items(
         self, items_begin(&self->items, folder, name.text, &self->shape.item, count, error));
@@ -225,11 +214,9 @@ static bool take_unsealed(store *self, const store_part *part)
     uint64_t number = dash != NULL ? strtoull(dash + 1, NULL, 10) : 0;
     if (strcmp(part->name, store_name(self, ITEMS_PREFIX, number).text) != 0)
         return false;
-    pthread_mutex_lock(&self->lock);
     bool unsealed = number < self->item_files.count && self->item_files.at[number] == FILE_UNSEALED;
     if (unsealed)
         self->item_files.at[number] = FILE_GONE_OR_SEALED;
-    pthread_mutex_unlock(&self->lock);
     return unsealed;
 }
 
@@ -239,7 +226,7 @@ bool store_seal_items(store *self, const store_part *part, failure *error)
         return FAIL(error, "%s: a file in --spill-dir cannot be part of a checkpoint", part->name);
     if (!take_unsealed(self, part))
         return true;
-    note_new_name(self);
+    self->names_unsynced = true;
     io_file file = {0};
     TRY(io_open(&file, &self->folder, part->name, IO_WRITE, error));
     return io_finish(&file, true, error);
@@ -247,10 +234,8 @@ bool store_seal_items(store *self, const store_part *part, failure *error)
 
 bool store_sync(store *self, failure *error)
 {
-    pthread_mutex_lock(&self->lock);
     bool needed = self->names_unsynced;
     self->names_unsynced = false;
-    pthread_mutex_unlock(&self->lock);
     return !needed || io_sync(&self->folder, error);
 }
 
@@ -259,19 +244,14 @@ bool store_read_items(store *self, const store_part *part, uint64_t begin, uint6
 {
     const char *folder = part->scratch ? self->scratch.path : self->folder_path;
     uint64_t size = self->shape.item.size;
-    pthread_mutex_lock(&self->lock);
-    bool read = items_read(&self->reader, folder, part, begin * size, items, count * size, error);
-    pthread_mutex_unlock(&self->lock);
-    return read;
+    return items_read(&self->reader, folder, part, begin * size, items, count * size, error);
 }
 
 void store_drop_items(store *self, const store_part *part)
 {
     /* An open file would keep its room on the disk. */
-    pthread_mutex_lock(&self->lock);
     if (self->reader.frame.seal.checksum == part->checksum)
         items_close_reader(&self->reader);
-    pthread_mutex_unlock(&self->lock);
     if (take_unsealed(self, part))
         io_remove(part->scratch ? &self->scratch : &self->folder, part->name);
 }

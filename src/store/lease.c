@@ -1,4 +1,4 @@
-#include "store/attempt.h"
+#include "store/lease.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -46,7 +46,7 @@ typedef struct {
     char text[48];
 } folder_name;
 
-struct attempt {
+struct lease {
     const char *path;
     const io_file *parts;
     io_file folder;
@@ -137,7 +137,7 @@ static bool read_beat(const io_file *parts, uint64_t number, heartbeat *beat)
     return sound;
 }
 
-static bool write_beat(const attempt *self, heartbeat beat, int mode, failure *error)
+static bool write_beat(const lease *self, heartbeat beat, int mode, failure *error)
 {
     beat.checksum = beat_checksum(&beat);
     io_file file = {0};
@@ -164,7 +164,7 @@ static bool is_alive(const io_file *parts, uint64_t number, heartbeat *beat)
 
 static void *keep_beating(void *argument)
 {
-    attempt *self = argument;
+    lease *self = argument;
     pthread_mutex_lock(&self->lock);
     while (self->beating) {
         struct timespec next;
@@ -184,7 +184,7 @@ static void *keep_beating(void *argument)
     return NULL;
 }
 
-static bool start_beating(attempt *self, failure *error)
+static bool start_beating(lease *self, failure *error)
 {
     /* The thread inherits this mask, and so leaves the run's signals to the others. */
     sigset_t all;
@@ -200,9 +200,9 @@ static bool start_beating(attempt *self, failure *error)
     return FAIL(error, "cannot start a thread: %s", strerror(cause));
 }
 
-static attempt *new_attempt(const char *path, const io_file *parts, uint64_t id)
+static lease *new_lease(const char *path, const io_file *parts, uint64_t id)
 {
-    attempt *self = alloc_zeroed(1, sizeof *self);
+    lease *self = alloc_zeroed(1, sizeof *self);
     self->path = path;
     self->parts = parts;
     snprintf(self->name.text, sizeof self->name.text, CLAIM_PREFIX "%016" PRIx64, id);
@@ -219,12 +219,12 @@ static attempt *new_attempt(const char *path, const io_file *parts, uint64_t id)
     return self;
 }
 
-static bool lose_race(const attempt *self, failure *error)
+static bool lose_race(const lease *self, failure *error)
 {
     return REFUSE(error, "%s: in use by another run, which has just claimed it", self->path);
 }
 
-static bool fail_to_claim(const attempt *self, failure *error)
+static bool fail_to_claim(const lease *self, failure *error)
 {
     if (errno == ENOENT || errno == ENOTEMPTY || errno == EEXIST)
         return lose_race(self, error);
@@ -232,7 +232,7 @@ static bool fail_to_claim(const attempt *self, failure *error)
 }
 
 /* The folder gets its name with the heartbeat in it, and a rename never replaces such a folder. */
-static bool take_number(attempt *self, uint64_t number, failure *error)
+static bool take_number(lease *self, uint64_t number, failure *error)
 {
     int parts = self->parts->descriptor;
     if (mkdirat(parts, self->name.text, 0777) != 0)
@@ -252,21 +252,21 @@ static bool take_number(attempt *self, uint64_t number, failure *error)
     return latest_number(self->parts) == number || lose_race(self, error);
 }
 
-static bool remove_others(attempt *self, const char *prefix, uint64_t number, failure *error)
+static bool remove_others(lease *self, const char *prefix, uint64_t number, failure *error)
 {
     name_list names = io_list(self->parts, prefix);
     bool removed = true;
     for (size_t i = 0; removed && i < names.count; i++) {
         bool is_attempt = strcmp(prefix, ATTEMPT_PREFIX) == 0;
         if (!is_attempt || number_of(names.at[i]) < number)
-            removed = attempt_remove(self, names.at[i]) || fail_to_claim(self, error);
+            removed = lease_remove(self, names.at[i]) || fail_to_claim(self, error);
     }
     io_free_names(&names);
     return removed;
 }
 
-bool attempt_claim(const char *path, const io_file *parts, uint64_t id, attempt **claimed,
-                   failure *error)
+bool lease_claim(const char *path, const io_file *parts, uint64_t id, lease **claimed,
+                 failure *error)
 {
     *claimed = NULL;
     uint64_t latest = latest_number(parts);
@@ -276,7 +276,7 @@ bool attempt_claim(const char *path, const io_file *parts, uint64_t id, attempt 
                       "%s: in use by a live run (process %" PRIu64 " on %.63s); "
                       "end that with `spillway stop`, or choose another output",
                       path, beat.pid, beat.host);
-    attempt *self = new_attempt(path, parts, id);
+    lease *self = new_lease(path, parts, id);
     if (take_number(self, latest + 1, error) && start_beating(self, error) &&
         remove_others(self, ATTEMPT_PREFIX, latest + 1, error) &&
         remove_others(self, CLAIM_PREFIX, latest + 1, error)) {
@@ -284,11 +284,11 @@ bool attempt_claim(const char *path, const io_file *parts, uint64_t id, attempt 
         *claimed = self;
         return true;
     }
-    attempt_release(self);
+    lease_release(self);
     return false;
 }
 
-void attempt_release(attempt *self)
+void lease_release(lease *self)
 {
     if (self == NULL)
         return;
@@ -309,38 +309,38 @@ void attempt_release(attempt *self)
     free(self);
 }
 
-const io_file *attempt_folder(const attempt *self)
+const io_file *lease_folder(const lease *self)
 {
     return &self->folder;
 }
 
-static bool has_file(const attempt *self, const char *name)
+static bool has_file(const lease *self, const char *name)
 {
     return faccessat(self->folder.descriptor, name, F_OK, 0) == 0;
 }
 
-bool attempt_is_superseded(const attempt *self)
+bool lease_is_superseded(const lease *self)
 {
     return !has_file(self, HEARTBEAT_NAME) && (errno == ENOENT || errno == ESTALE);
 }
 
-bool attempt_install(attempt *self, const char *name, const char *path, failure *error)
+bool lease_install(lease *self, const char *name, const char *path, failure *error)
 {
     return renameat(self->folder.descriptor, name, AT_FDCWD, path) == 0 ||
            FAIL(error, "%s: cannot replace it: %s", path, strerror(errno));
 }
 
-bool attempt_remove(attempt *self, const char *name)
+bool lease_remove(lease *self, const char *name)
 {
     if (renameat(self->parts->descriptor, name, self->folder.descriptor, RUBBISH_NAME) != 0)
-        return errno == ENOENT && !attempt_is_superseded(self);
+        return errno == ENOENT && !lease_is_superseded(self);
     for (int i = 0; i < REMOVE_TRIES; i++)
         if (io_remove(&self->folder, RUBBISH_NAME))
             return true;
     return false;
 }
 
-void attempt_publish(attempt *self, const run_figures *figures)
+void lease_publish(lease *self, const run_figures *figures)
 {
     pthread_mutex_lock(&self->lock);
     self->beat.figures = *figures;
@@ -348,17 +348,17 @@ void attempt_publish(attempt *self, const run_figures *figures)
     pthread_mutex_unlock(&self->lock);
 }
 
-bool attempt_stop_requested(const attempt *self)
+bool lease_stop_requested(const lease *self)
 {
     return has_file(self, STOP_NAME);
 }
 
-void attempt_keep_stop_request(attempt *self)
+void attempt_keep_stop_request(lease *self)
 {
     renameat(self->folder.descriptor, STOP_NAME, self->parts->descriptor, STOPPED_NAME);
 }
 
-bool attempt_is_latest(const io_file *parts, uint64_t id)
+bool lease_is_latest(const io_file *parts, uint64_t id)
 {
     heartbeat beat;
     return read_beat(parts, latest_number(parts), &beat) && beat.id == id;
