@@ -9,6 +9,9 @@ typedef struct {
     arguments given; /* `run.command` is the whole command line */
     cluster *ranks;  /* NULL unless the command is collective */
     bool stopped;    /* set by the command, for exit status 75 */
+
+    const char *const *words; /* after the command's name */
+    size_t word_count;
 } invocation;
 
 typedef struct {
@@ -27,6 +30,8 @@ typedef struct {
 
 extern const command run_command;
 extern const command resume_command;
+extern const command batch_command;
+extern const command batch_worker_command; /* not listed */
 extern const command new_command;
 extern const command check_command;
 extern const command build_command;

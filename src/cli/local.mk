@@ -1,4 +1,15 @@
 spillway_SOURCES += \
+	src/cli/batch.c \
+	src/cli/batch/keeper.c \
+	src/cli/batch/keeper.h \
+	src/cli/batch/ledger.c \
+	src/cli/batch/ledger.h \
+	src/cli/batch/letter.c \
+	src/cli/batch/letter.h \
+	src/cli/batch/list.c \
+	src/cli/batch/list.h \
+	src/cli/batch/worker.c \
+	src/cli/batch/worker.h \
 	src/cli/build.c \
 	src/cli/check.c \
 	src/cli/command.h \

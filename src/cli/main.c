@@ -10,6 +10,7 @@
 const command *const all_commands[] = {
     &run_command,
     &resume_command,
+    &batch_command,
     &new_command,
     &check_command,
     &build_command,
@@ -40,6 +41,10 @@ static bool choose(const char *const *words, size_t count, const command **chose
 {
     if (count == 0)
         return REFUSE(error, "a command is missing; `spillway help` lists them");
+    if (strcmp(words[0], batch_worker_command.name) == 0) {
+        *chosen = &batch_worker_command;
+        return true;
+    }
     bool asks_help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0;
     return command_find(asks_help ? "help" : words[0], chosen, error);
 }
@@ -66,6 +71,8 @@ static bool dispatch(const char *const *words, size_t count, invocation *call, f
         TRY(cluster_open(&call->ranks, error));
     }
     TRY(understood);
+    call->words = words + 1;
+    call->word_count = count - 1;
     if (call->given.help)
         return !is_spokesman(call) || help_print(chosen, &call->given, error);
     return chosen->execute(call, error);

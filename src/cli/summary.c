@@ -154,6 +154,26 @@ void summary_print(const manifest *state, const char *path, FILE *stream)
     }
 }
 
+void summary_print_line(const manifest *state, const char *path, FILE *stream)
+{
+    const run_figures *figures = &state->outcome.figures;
+    const totals *all = &state->outcome.totals;
+    fprintf(stream, "%s, %s", summary_state(figures), path);
+    for (const named_total *total = all->named; total < all->named + all->count; total++) {
+        if (total->kind == SPW_HISTOGRAM)
+            continue;
+        fprintf(stream, ", %s ", total->name);
+        print_number(all, total, "none", stream);
+    }
+    int64_t best = 0;
+    if (summary_best(state, &best))
+        fprintf(stream, ", best %" PRId64 "%s", best, is_proven(state) ? "" : " (unproven)");
+    if (figures->results > 0)
+        fprintf(stream, ", results %" PRIu64, figures->results);
+    fprintf(stream, "; %s on %" PRIu64 " %s rank%s", units_time(figures->search_seconds).text,
+            figures->ranks, figures->on_gpu ? "GPU" : "CPU", figures->ranks == 1 ? "" : "s");
+}
+
 /* ---- JSON ---- */
 
 static void print_json_bins(const totals *all, const named_total *total, FILE *stream)

@@ -15,6 +15,9 @@ bool summary_best(const manifest *state, int64_t *best);
 /* `path` is the run's file. */
 void summary_print(const manifest *state, const char *path, FILE *stream);
 
+/* The gist, with no line break in or after it. */
+void summary_print_line(const manifest *state, const char *path, FILE *stream);
+
 /* One object, with no line break in or after it. */
 void summary_print_json(const manifest *state, const char *path, FILE *stream);
 
