@@ -186,6 +186,7 @@ SPELLINGS = {
     "comments": f"# 20 5 1234 99 98\n6 3 # jobs and machines\n#times\n{machine_rows(SHOP)}",
     "crlf and blank rows": by_job(SHOP).replace("\n", "\r\n\r\n"),
     "spreadsheet": "\ufeffLine 2, week 14;;\n;;\n" + by_machine(SHOP).replace(" ", ";"),
+    "reals": "6 3\n" + machine_rows([[f"{time:.18e}" for time in times] for times in SHOP]),
     "gzipped": gzip.compress(by_job(SHOP).encode()),
 }
 
@@ -216,6 +217,8 @@ def test_instance_picks_from_a_file(spillway):
         ("3 1\n1 2 3\n4 5 6\n", "shop.txt:3: expected a header"),
         ("3 2\n1 2 3\n4 -5 6\n", "shop.txt:3: the time -5 is negative"),
         ("3 2\n1 2 3\n4 5.5 6\n", 'shop.txt:3: expected a whole number, found "5.5"'),
+        ("3 2\nNA 2 3\n4 5 6\n", 'shop.txt:2: expected a whole number, found "NA"'),
+        ("1 1\n2.000\n", 'shop.txt:2: expected a whole number, found "2.000"'),
         ("1 1\n3000000000\n", "shop.txt:2: the time 3000000000 is above"),
         ("1 2\n2000000000\n1\n", "shop.txt:3: a schedule could take longer than"),
         ("4000000000 5\n", "shop.txt:1: the header gives 4000000000 jobs, and 1 to 1000"),

@@ -5,19 +5,26 @@
 #define FLOWSHOP_READER_H
 
 #include <ctype.h>
-#include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "shop.h"
 
 #define SEPARATORS " \t\v\f,;|\""
+#define MOST_NUMBER 1e15 /* doubles are exact up to here */
 
 enum {
     SHORT_HEADER = 2,
     TAILLARD_HEADER = 5,
     MOST_QUOTED = 24 /* characters of a bad word that a message shows */
 };
+
+typedef enum {
+    NO_TEXT,
+    LABELS, /* lines without a number */
+    TITLES  /* lines that do not start with one */
+} allowed_text;
 
 typedef struct {
     spw_file *file;
@@ -32,34 +39,49 @@ static bool starts_number(const char *word)
     return isdigit((unsigned char)*word) != 0;
 }
 
-static long long parse_number(const spw_file *file, const char *word, size_t length)
+static char *next_word(char *word)
 {
+    word += strcspn(word, SEPARATORS);
+    return word + strspn(word, SEPARATORS);
+}
+
+static bool is_allowed_text(char *word, allowed_text allowed)
+{
+    if (allowed == TITLES)
+        return !starts_number(word);
+    while (allowed == LABELS && *word != '\0' && !starts_number(word))
+        word = next_word(word);
+    return *word == '\0';
+}
+
+/* Takes 54.0 and 5.4e+01, as numerical programs write them, but not 54.000, which may be 54000. */
+static long long parse_number(const spw_file *file, const char *word)
+{
+    size_t length = strcspn(word, SEPARATORS);
     int shown = length < MOST_QUOTED ? (int)length : MOST_QUOTED;
     char *end = NULL;
-    errno = 0;
-    long long number = strtoll(word, &end, 10);
-    if (end != word + length)
-        spw_refuse_at(file, "expected a whole number, found \"%.*s\"", shown, word);
-    if (errno != 0)
+    double number = strtod(word, &end);
+    if (fabs(number) > MOST_NUMBER)
         spw_refuse_at(file, "the number %.*s is too large", shown, word);
-    return number;
+    bool in_thousands = length > 4 && strncmp(word + length - 4, ".000", 4) == 0;
+    if (end != word + length || number != trunc(number) || in_thousands)
+        spw_refuse_at(file, "expected a whole number, found \"%.*s\"", shown, word);
+    return (long long)number;
 }
 
 /* Reads the next line of numbers, past blank lines and # comments. False at the end of the file. */
-static bool read_numbers(number_lines *lines, bool skip_text)
+static bool read_numbers(number_lines *lines, allowed_text allowed)
 {
     for (char *word; (word = spw_read_line(lines->file)) != NULL;) {
         word[strcspn(word, "#")] = '\0';
         word += strspn(word, SEPARATORS);
-        if (*word == '\0' || (skip_text && !starts_number(word)))
+        if (is_allowed_text(word, allowed))
             continue;
         for (lines->count = 0; *word != '\0'; lines->count++) {
-            size_t length = strcspn(word, SEPARATORS);
-            long long number = parse_number(lines->file, word, length);
+            long long number = parse_number(lines->file, word);
             if (lines->count < MOST_JOBS)
                 lines->numbers[lines->count] = number;
-            word += length;
-            word += strspn(word, SEPARATORS);
+            word = next_word(word);
         }
         return true;
     }
@@ -141,7 +163,7 @@ static flow_shop read_instance(spw_host *host, number_lines *lines)
     flow_shop shop = {0};
     shop.jobs = checked_size(lines->file, lines->numbers[0], MOST_JOBS, "jobs");
     shop.machines = checked_size(lines->file, lines->numbers[1], MOST_MACHINES, "machines");
-    if (!read_numbers(lines, true))
+    if (!read_numbers(lines, LABELS))
         spw_refuse_at(lines->file, "the file ends after a header, with no times");
 
     int32_t *times = spw_alloc(host, (size_t)shop.jobs * shop.machines, sizeof *times);
@@ -149,7 +171,7 @@ static flow_shop read_instance(spw_host *host, number_lines *lines)
     bool pairs = has_pairs(lines, &shop);
     uint32_t rows = pairs ? shop.jobs : shop.machines;
     for (uint32_t row = 0; row < rows; row++) {
-        if (row > 0 && !read_numbers(lines, false))
+        if (row > 0 && !read_numbers(lines, NO_TEXT))
             spw_refuse_at(lines->file, "the file ends after %u of its %u %s", row, rows,
                           pairs ? "jobs" : "machines");
         if (pairs)
@@ -170,7 +192,7 @@ static flow_shop read_shop(spw_host *host, const char *path, int64_t wanted)
     number_lines lines = {.file = spw_open(host, path)};
     flow_shop chosen = {0};
     long long count = 0;
-    while (read_numbers(&lines, true)) {
+    while (read_numbers(&lines, TITLES)) {
         flow_shop shop = read_instance(host, &lines);
         if (++count == wanted)
             chosen = shop;
