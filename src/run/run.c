@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "device/faults.h"
 #include "run/attempt.h"
 #include "run/placement.h"
 
@@ -111,14 +112,44 @@ static bool prepare_round(attempt *self, bool resuming, failure *error)
     return true;
 }
 
+typedef struct {
+    attempt *asker;
+    failure *error;
+    bool answered, again;
+} round_question;
+
+static void ask_for_round(void *argument)
+{
+    round_question *question = argument;
+    manifest *state = &question->asker->state;
+    question->answered =
+        workload_next_round(question->asker->workload, &state->problem, &state->shape,
+                            &state->outcome, &question->again, question->error);
+}
+
+/* A crash on one of several ranks would end them all, and with them the rest of a batch. */
+static bool call_next_round(attempt *self, bool *again, failure *error)
+{
+    round_question question = {.asker = self, .error = error};
+    int crash = 0;
+    if (cluster_size(self->ranks) > 1)
+        crash = faults_run_guarded(ask_for_round, &question);
+    else
+        ask_for_round(&question);
+    *again = question.again;
+    return crash == 0
+               ? question.answered
+               : FAIL(error, "spw_next_round crashed: %s; `spillway check` can find the line",
+                      strsignal(crash));
+}
+
 /* Asks the workload for another round, and lists its first items. */
 static bool lead_next_round(attempt *self, bool *again, failure *error)
 {
     manifest *state = &self->state;
     double began = clock_now();
     int64_t bound = state->problem.settings.goal.bound;
-    TRY(workload_next_round(self->workload, &state->problem, &state->shape, &state->outcome, again,
-                            error));
+    TRY(call_next_round(self, again, error));
     state->outcome.figures.search_seconds += clock_now() - began;
     if (!*again)
         return true;

@@ -1,6 +1,7 @@
 #include "workload/workload.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -275,11 +276,34 @@ static void call_present(spw_host *host, void *argument)
     ((call *)argument)->callee->present(host);
 }
 
+/* Whether the module may call one of the C library's functions that keep state between calls. */
+static bool has_hidden_state(const workload *self)
+{
+    static const char *const endings[] = {"rand", "random", "rand48", "strtok"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (memmem(self->module.bytes, self->module.size, endings[i], strlen(endings[i]) + 1))
+            return true;
+    return false;
+}
+
+/* The runs of a batch are threads, and would draw each other's random numbers. */
+static bool call_undisturbed(spw_host *host, void (*function)(spw_host *, void *), call *made,
+                             failure *error)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!has_hidden_state(made->callee))
+        return host_call(host, function, made, error);
+    pthread_mutex_lock(&lock);
+    bool accepted = host_call(host, function, made, error);
+    pthread_mutex_unlock(&lock);
+    return accepted;
+}
+
 bool workload_setup(const workload *self, problem *parsed, double *seconds, failure *error)
 {
     spw_host host = {.options = self->options, .problem = parsed, .changes = parsed};
     host.read_at = clock_now();
-    TRY(host_call(&host, call_setup, &(call){.callee = self}, error));
+    TRY(call_undisturbed(&host, call_setup, &(call){.callee = self}, error));
     *seconds = clock_now() - host.read_at;
     return true;
 }
@@ -298,7 +322,7 @@ bool workload_next_round(const workload *self, problem *current, const spw_shape
                      .outcome = outcome,
                      .shape = shape};
     call made = {.callee = self};
-    TRY(self->next_round == NULL || host_call(&host, call_next_round, &made, error));
+    TRY(self->next_round == NULL || call_undisturbed(&host, call_next_round, &made, error));
     *again = made.again;
     current->settings.round += made.again;
     return true;
