@@ -15,6 +15,9 @@
 /* A time limit of zero would be none. */
 #define LEAST_TIME_LIMIT 1e-6
 
+/* A step that never returns holds up its neighbours. One that is only slow gets a second try. */
+#define STALL_SECONDS_AMONG_OTHERS 20.0
+
 /* ---- One run ---- */
 
 /* The batch's caps are for all of a rank's runs together. */
@@ -28,6 +31,8 @@ static arguments defaults_of(const arguments *options)
     }
     if (run.slot != NULL && run.threads > 0)
         run.threads = GREATER(run.threads / run.slot->searches, 1);
+    if (run.concurrent_runs > 1 && run.stall_seconds == 0)
+        run.stall_seconds = STALL_SECONDS_AMONG_OTHERS;
     run.time_limit_seconds = 0;
     return (arguments){.run = run};
 }
