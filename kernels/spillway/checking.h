@@ -8,6 +8,10 @@
 /* From the C library, whose header would bring names that a workload may use itself. */
 int spw_mincore(void *start, size_t length, unsigned char *resident) __asm__("mincore");
 
+/* Linux puts stacks, heaps and libraries above this. Below it lie small numbers, and the terabytes
+ * that a sanitizer maps. */
+#define SPW_LEAST_ADDRESS ((uint64_t)1 << 45U)
+
 /* What one thread has seen at one call of spw_push or spw_keep. */
 typedef struct {
     spw_record layout;
@@ -34,7 +38,7 @@ static inline bool spw_holds_address(spw_watch *watch, uint32_t index, const voi
         return false;
     for (uint32_t i = 0; i == 0 || i < field->length; i++) {
         uint64_t value = ((const uint64_t *)((const char *)record + field->offset))[i];
-        if (value > UINT32_MAX) {
+        if (value >= SPW_LEAST_ADDRESS) {
             watch->judged[index] = true;
             return spw_is_mapped(value);
         }
