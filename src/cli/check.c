@@ -44,6 +44,11 @@ static void report(const char *stage, const char *verdict, const char *messages)
     fflush(stdout);
 }
 
+static bool is_complete(const manifest *run)
+{
+    return run->outcome.figures.state == RUN_COMPLETE;
+}
+
 static bool search(const trial *kind, const run_options *options, manifest *outcome, failure *error)
 {
     trial chosen = *kind;
@@ -54,9 +59,13 @@ static bool search(const trial *kind, const run_options *options, manifest *outc
     }
     TRY(trial_run(&chosen, options, outcome, error));
     const run_figures *figures = &outcome->outcome.figures;
-    char *verdict =
-        alloc_format("%s after %s steps", figures->state == RUN_COMPLETE ? "finished" : "stopped",
-                     units_decimal(figures->counts.stepped).text);
+    if (!is_complete(outcome) && figures->search_seconds < options->time_limit_seconds / 2) {
+        /* Compiling used up the time. Now the code is in the cache. */
+        manifest_free(outcome);
+        TRY(trial_run(&chosen, options, outcome, error));
+    }
+    char *verdict = alloc_format("%s after %s steps", is_complete(outcome) ? "finished" : "stopped",
+                                 units_decimal(figures->counts.stepped).text);
     report(chosen.title, verdict, NULL);
     free(verdict);
     return true;
@@ -143,11 +152,6 @@ static bool compile_for_cpu(const problem *instance, failure *error)
     free(messages);
     free(code.bytes);
     return compiled;
-}
-
-static bool is_complete(const manifest *run)
-{
-    return run->outcome.figures.state == RUN_COMPLETE;
 }
 
 static bool compare_searches(const run_options *options, const manifest *first, failure *error)
