@@ -28,7 +28,7 @@ void spw_setup(spw_host *host)
 
 /* How many rows compete to be filled next. More rows mean fewer but longer steps. */
 #ifndef BEST_WINDOW
-#define BEST_WINDOW 6U
+#define BEST_WINDOW 7U
 #endif
 
 /* Columns are the top SIDE bits of a word. The spare bits below them hold the diagonals that enter
@@ -51,7 +51,7 @@ SPW_RESULT(solution, (uint8_t, columns, N));
 #define SPW_KEEPS SYMMETRIES
 #else
 SPW_ITEM(board, BOARD_FIELDS);
-#define SPW_LANE_DEPTH 8 /* forced moves take no room, so few searches get deeper */
+#define SPW_LANE_DEPTH 10 /* shallower stacks overflow often; deeper ones leave fewer warps */
 #endif
 
 /* The next three take a row modulo 32, as a GPU's shifts do, so a cursor serves as it is. */
