@@ -9,7 +9,12 @@
 #define SPW_GROUP_WORKERS (32U * SPW_LANES)
 
 /* Enough for the taker to share in turn; more would only keep it waiting. */
+#ifndef SPW_MOST_GIVEN
 #define SPW_MOST_GIVEN 256U
+#endif
+#ifndef SPW_DEEP
+#define SPW_DEEP 2
+#endif
 
 #define SPW_NOBODY UINT32_MAX
 
@@ -67,10 +72,33 @@ SPW_INLINE bool spw_claim_idle(spw_context *context, uint32_t taker)
     return won;
 }
 
+/* Moves `given` of the oldest items, every `spacing`-th, to an idle worker's stack. */
+SPW_INLINE void spw_hand_over(spw_context *context, uint32_t taker, uint32_t given,
+                              uint32_t spacing)
+{
+    const spw_launch *launch = context->launch;
+    /* The taker counts as busy before it can have finished the gift. */
+    if (context->lane == 0)
+        spw_fetch_add(&launch->control->busy, 1);
+    spw_word *stack = spw_stack_of(launch, taker);
+    SPW_FOR_SLOTS(i, given, context->lane)
+    spw_move_slot(context->lane, spw_ring_slot(launch, stack, i), SPW_STACK_STRIDE,
+                  spw_stack_slot(context, i * spacing), SPW_STACK_STRIDE);
+    spw_sync_warp();
+    if (context->lane == 0)
+        spw_store_release(&launch->headers[taker].count, given);
+
+    /* What was passed over below height `given` fills the gaps above it. */
+    SPW_FOR_SLOTS(i, spacing == 2 ? given / 2 : 0, context->lane)
+    spw_move_slot(context->lane, spw_stack_slot(context, given + given % 2 + 2 * i),
+                  SPW_STACK_STRIDE, spw_stack_slot(context, 2 * i + 1), SPW_STACK_STRIDE);
+    spw_drop_oldest(context, given);
+    spw_sync_warp();
+}
+
 /* Gives up to half of this worker's items to an idle one, if there is one. Returns how many. */
 SPW_INLINE uint32_t spw_share(spw_context *context, spw_lookout *lookout)
 {
-    const spw_launch *launch = context->launch;
     uint32_t half = (context->count + spw_engine_held(context)) / 2;
     if (half == 0 || (SPW_LANE_ITEMS == 0 && context->count < SPW_SURPLUS))
         return 0;
@@ -78,23 +106,14 @@ SPW_INLINE uint32_t spw_share(spw_context *context, spw_lookout *lookout)
     if (taker == SPW_NOBODY)
         return 0;
     spw_engine_offer(context);
-    uint32_t given = spw_lesser(spw_lesser(half, context->count), SPW_MOST_GIVEN);
-    if (SPW_LANE_ITEMS > 0)
-        given = spw_lesser(given, (context->count + 1) / 2);
+
+    /* The oldest items of a deep stack hold nearly all of its work, so the two take turns at them.
+     */
+    uint32_t spacing = context->count >= (SPW_LANE_ITEMS > 0 ? 2 : SPW_DEEP * SPW_BATCH) ? 2 : 1;
+    uint32_t given = spw_lesser(spw_lesser(half, context->count / spacing), SPW_MOST_GIVEN);
     if (given == 0 || !spw_claim_idle(context, taker))
         return 0;
-
-    /* The taker counts as busy before it can have finished the gift. */
-    if (context->lane == 0)
-        spw_fetch_add(&launch->control->busy, 1);
-    spw_word *stack = spw_stack_of(launch, taker);
-    SPW_FOR_SLOTS(i, given, context->lane)
-    spw_move_slot(context->lane, spw_ring_slot(launch, stack, i), SPW_STACK_STRIDE,
-                  spw_stack_slot(context, i), SPW_STACK_STRIDE);
-    spw_drop_oldest(context, given);
-    spw_sync_warp();
-    if (context->lane == 0)
-        spw_store_release(&launch->headers[taker].count, given);
+    spw_hand_over(context, taker, given, spacing);
     return given;
 }
 

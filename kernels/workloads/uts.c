@@ -20,6 +20,7 @@ typedef struct {
     uint32_t rows;          /* depths that follow the geometric rule, or have balanced children */
     uint32_t fertile_below; /* binomial rule: a lower random number means children */
     uint32_t children;      /* of a fertile binomial node, or an inner balanced one */
+    uint32_t one;           /* see sha1_of_block */
 } tree_rules;
 
 #if SPW_HOST
@@ -28,7 +29,11 @@ typedef struct {
 
 /* The children `first` to `last` of the node with this state; they lie at `depth`. */
 SPW_ITEM(siblings, (uint32_t, state, 5), (uint32_t, depth), (uint32_t, first), (uint32_t, last));
-#define SPW_PUSHES 3
+
+/* A thin tree is only as fast as its longest path, so on a GPU no child of a binomial node waits
+ * for a sibling: there are this many, and each is an item of its own. */
+#define SEPARATE (SPW_GPU && TYPE == BINOMIAL && FEW_CHILDREN > 0 ? FEW_CHILDREN : 1U)
+#define SPW_PUSHES (2 + SEPARATE)
 
 /* More siblings than this are split in two, so that several lanes can work on them. */
 #ifndef MOST_IN_A_ROW
@@ -93,7 +98,8 @@ SPW_INLINE void spw_step(spw_context *context, const siblings *item)
     push_later_siblings(context, item);
 
     siblings below;
-    sha1_of_child(below.state, item->state, item->first);
+    sha1_of_child(below.state, item->state, item->first,
+                  SPW_GPU ? spw_table_of(context, tree_rules, rules)->one : 1);
     for (uint32_t repeat = 1; repeat < HASHES; repeat++)
         sha1_again(below.state, item->state, item->first);
     uint32_t children = count_children(context, item->depth, below.state[4] & INT32_MAX);
@@ -105,9 +111,12 @@ SPW_INLINE void spw_step(spw_context *context, const siblings *item)
     spw_max(context, depth, item->depth);
     if (children > 0) {
         below.depth = item->depth + 1;
-        below.first = 0;
-        below.last = children - 1;
-        spw_push(context, &below);
+        SPW_UNROLL
+        for (uint32_t child = 0; child < SEPARATE; child++) {
+            below.first = child;
+            below.last = SEPARATE > 1 ? child : children - 1;
+            spw_push(context, &below);
+        }
     }
 }
 #endif

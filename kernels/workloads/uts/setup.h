@@ -29,6 +29,7 @@ enum {
 };
 
 enum {
+    MOST_FEW = 8,
     MOST_ROWS = 500001 /* what a cyclic tree of the greatest depth parameter needs */
 };
 
@@ -169,6 +170,7 @@ void spw_setup(spw_host *host)
     bool geometric = tree.type == GEOMETRIC || tree.type == HYBRID;
     bool binomial = tree.type == BINOMIAL || tree.type == HYBRID;
     tree_rules rules = {
+        .one = 1,
         .rows = geometric ? count_rows(host, &tree) : (uint32_t)tree.depth,
         .fertile_below = binomial ? (uint32_t)ceil(tree.probability * RANDOM_RANGE) : 0,
         .children =
@@ -185,6 +187,8 @@ void spw_setup(spw_host *host)
     spw_data(host, "thresholds", thresholds, (rows + 1) * ROW_LENGTH * sizeof *thresholds);
 
     spw_constant(host, "TYPE", (int64_t)tree.type);
+    spw_constant(host, "FEW_CHILDREN",
+                 tree.type == BINOMIAL && rules.children <= MOST_FEW ? rules.children : 0);
     spw_constant(host, "ENDLESS", tree.type == GEOMETRIC && tree.shape == POWER_LAW);
     spw_constant(host, "LONE_ROOT", rules.root_children == 0);
     spw_constant(host, "HASHES", spw_integer(host, "-g") > 1 ? spw_integer(host, "-g") : 1);

@@ -6,11 +6,19 @@
 
 #define SHA1_END_MARK 0x80000000U
 
-/* Hashes the one block that starts with `five` words and two more, and holds `bits` of message. */
+/* The earlier rounds have many constant terms, which fold. */
+#ifndef FIRST_MULTIPLIED
+#define FIRST_MULTIPLIED 16
+#endif
+
+/* Hashes the one block that starts with `five` words and two more, and holds `bits` of message.
+ * `one` is 1. If the compiler cannot tell, a GPU does the additions on its multiplier, which is
+ * otherwise idle, beside the logic and the rotations. */
 SPW_INLINE void sha1_of_block(uint32_t *digest, const uint32_t *five, uint32_t sixth,
-                              uint32_t seventh, uint32_t bits)
+                              uint32_t seventh, uint32_t bits, uint32_t one)
 {
     const uint32_t start[5] = {0x67452301U, 0xefcdab89U, 0x98badcfeU, 0x10325476U, 0xc3d2e1f0U};
+    const uint32_t constants[4] = {0x5a827999U, 0x6ed9eba1U, 0x8f1bbcdcU, 0xca62c1d6U};
     uint32_t schedule[80] = {five[0], five[1], five[2], five[3], five[4], sixth, seventh};
     schedule[15] = bits;
     uint32_t a = start[0];
@@ -23,11 +31,12 @@ SPW_INLINE void sha1_of_block(uint32_t *digest, const uint32_t *five, uint32_t s
         if (t >= 16)
             schedule[t] = spw_rotate_left(
                 schedule[t - 3] ^ schedule[t - 8] ^ schedule[t - 14] ^ schedule[t - 16], 1);
-        uint32_t mixed = t < 20   ? (d ^ (b & (c ^ d))) + 0x5a827999U
-                         : t < 40 ? (b ^ c ^ d) + 0x6ed9eba1U
-                         : t < 60 ? ((b & c) | (d & (b | c))) + 0x8f1bbcdcU
-                                  : (b ^ c ^ d) + 0xca62c1d6U;
-        uint32_t fresh = spw_rotate_left(a, 5) + mixed + e + schedule[t];
+        uint32_t mixed = t < 20        ? d ^ (b & (c ^ d))
+                         : t / 20 == 2 ? (b & c) | (d & (b | c))
+                                       : b ^ c ^ d;
+        uint32_t unit = t >= FIRST_MULTIPLIED ? one : 1;
+        uint32_t sum = mixed * unit + ((schedule[t] * unit + e) * unit + constants[t / 20]);
+        uint32_t fresh = spw_rotate_left(a, 5) + sum;
         e = d;
         d = c;
         c = spw_rotate_left(b, 30);
@@ -44,12 +53,13 @@ SPW_INLINE void sha1_of_block(uint32_t *digest, const uint32_t *five, uint32_t s
 SPW_INLINE void sha1_of_root(uint32_t *digest, uint32_t seed)
 {
     const uint32_t message[5] = {0, 0, 0, 0, seed};
-    sha1_of_block(digest, message, SHA1_END_MARK, 0, 160);
+    sha1_of_block(digest, message, SHA1_END_MARK, 0, 160, 1);
 }
 
-SPW_INLINE void sha1_of_child(uint32_t *digest, const uint32_t *parent, uint32_t number)
+SPW_INLINE void sha1_of_child(uint32_t *digest, const uint32_t *parent, uint32_t number,
+                              uint32_t one)
 {
-    sha1_of_block(digest, parent, number, SHA1_END_MARK, 192);
+    sha1_of_block(digest, parent, number, SHA1_END_MARK, 192, one);
 }
 
 /* Computes `digest` once more. The compiler must not see that it will come out the same. */
@@ -58,7 +68,7 @@ SPW_INLINE void sha1_again(uint32_t *digest, const uint32_t *parent, uint32_t nu
     volatile uint32_t earlier = digest[0] ^ digest[1] ^ digest[2] ^ digest[3] ^ digest[4];
     volatile uint32_t hidden = number;
     (void)earlier;
-    sha1_of_child(digest, parent, hidden);
+    sha1_of_child(digest, parent, hidden, 1);
 }
 
 #endif
