@@ -41,6 +41,7 @@ static void add_sample(progress *self, manifest *state, const rank_load *load, i
         (history_sample){seconds, self->attempt, (double)state->outcome.figures.ranks,
                          best == INT64_MAX ? (double)NAN : sense * (double)best, *load});
     self->sampled_at = seconds;
+    self->steps_sampled = load->steps;
 }
 
 void progress_sample_reports(progress *self, manifest *state, double seconds)
@@ -92,7 +93,8 @@ static void update_estimate(const progress *self, run_figures *figures, const cl
 void progress_update(progress *self, manifest *state, store *files, const cluster_view *view,
                      double seconds)
 {
-    if (view->number == 0)
+    /* Just after a checkpoint, the view is older than the ranks' reports. */
+    if (view->number == 0 || view->load.steps < self->steps_sampled)
         return;
     double running = seconds - self->started_at;
     self->best = LESSER(self->best, view->best);

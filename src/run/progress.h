@@ -12,7 +12,7 @@ typedef struct {
     double attempt;
     double steps_before, results_before;       /* in earlier attempts */
     double shown_at, sampled_at, published_at; /* in seconds of the run */
-    double started_at, steps_when_shown;
+    double started_at, steps_when_shown, steps_sampled;
 } progress;
 
 void progress_init(progress *self, const manifest *state, uint64_t attempt, double seconds,
