@@ -12,7 +12,7 @@ import pytest
 
 REFERENCE_CASES = """wiki-Vote CA-GrQc MIT8 foodweb-baydry karate lesmis polblogs hep-th astro-ph
     power jazz chesapeake adjnoun USAir97 GD01_b brock200_2 keller4 p_hat300-1 anna
-    chameleon_edges""".split()
+    chameleon_edges"""
 SLOW_CASES = {"MIT8", "keller4"}
 
 
@@ -98,7 +98,7 @@ def assorted():
     "name",
     [
         pytest.param(name, marks=[pytest.mark.slow] if name in SLOW_CASES else [])
-        for name in REFERENCE_CASES
+        for name in REFERENCE_CASES.split()
     ],
 )
 def test_reference_graph(spillway, shared_data, name):
@@ -192,10 +192,10 @@ def test_ranks_overflow_and_order_change_nothing(spillway):
 
 
 def test_a_stopped_run_resumes_without_its_graph(spillway):
-    parts = 16
+    parts = 17
     path = write_edges(spillway, multipartite_edges(parts, 3))
-    stopped = run(spillway, path, "--backend", "cpu", "--time-limit", "0.01s", status=75)
-    assert stopped["totals"]["cliques"] < 3**parts
+    stopped = run(spillway, path, "--backend", "cpu", "--time-limit", "0.001s", status=75)
+    assert stopped["pending"] > 0
     (spillway.cwd / path).unlink()
     assert sizes_of(spillway.json("resume", "out.h5", ranks=2)) == {parts: 3**parts}
 
