@@ -107,13 +107,16 @@ SPW_INLINE uint32_t spw_step_batch(spw_context *context)
     return for_block;
 }
 
+/* Wide steps differ so much in length that a quantum fitted to the last ones may take far too long,
+ * and beside them a look at the clock is cheap. */
 SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
 {
+    uint64_t deadline = spw_nanoseconds() + SPW_LONG_QUANTUM_NS;
     uint32_t for_block = 0;
     do
         for_block = spw_step_batch(context);
     while (--steps > 0 && for_block == 0 && context->count > 0 && context->count < enough &&
-           !spw_any_lane(context->halt));
+           !spw_any_lane(context->halt || spw_nanoseconds() > deadline));
     if (context->lane == 0)
         context->memory->benched[context->warp] = for_block;
 }

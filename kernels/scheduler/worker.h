@@ -159,9 +159,13 @@ SPW_INLINE void spw_end_quantum(spw_context *context, spw_worker *worker, spw_ne
     } else if (spw_any_lane(news.stop != 0)) {
         worker->activity = SPW_LEFT_BUSY;
     } else if (context->launch->mode == SPW_SEARCH) {
-        uint32_t given = spw_share(context, &worker->lookout);
-        worker->arrived -= given;
-        worker->level -= spw_lesser(worker->level, given);
+        /* If the next chance is a long wide step away, it serves all who wait now. */
+        uint32_t given = 0;
+        do {
+            given = spw_share(context, &worker->lookout);
+            worker->arrived -= given;
+            worker->level -= spw_lesser(worker->level, given);
+        } while (SPW_HAS_WIDE && given > 0 && took > SPW_LONG_QUANTUM_NS);
     }
 }
 
