@@ -333,17 +333,18 @@ def test_spill_dir_may_vanish_between_attempts(crashes, unbroken):
 
 
 def test_checkpoints_do_not_rewrite_overflow_files(crashes):
-    wide = Tree(depth=20, every=1000, node_work=1500, lists=True)
+    """The frontier grows by an item a step, so most of it outlasts the step to the next commit."""
+    wide = Tree(depth=24, every=1000, node_work=1500, lists=True)
     arguments = ["run", *wide.arguments, "-o", RUN, *OFTEN, *TIGHT]
-    crashes.start(*arguments, action=signal.SIGUSR1, at=600, match="*/items-*").wait(status=75)
-    before = {name: (crashes.parts / name).stat() for name in listed_parts(crashes.path, "items")}
-    assert before.keys() & listed_parts(crashes.parts / "previous.h5")
+    crashes.start(*arguments, action=signal.SIGUSR1, at=20, match=COMMIT).wait(status=75)
+    latest = listed_parts(crashes.path, "items")
+    assert latest & listed_parts(crashes.parts / "previous.h5")
 
+    before = {name: (crashes.parts / name).stat().st_mtime_ns for name in latest}
     crashes.spillway("resume", RUN, *OFTEN, *TIGHT, "--time-limit", "0.001s", status=75)
-    kept = listed_parts(crashes.path) & before.keys()
+    kept = latest & listed_parts(crashes.path)
     assert kept
-    for name in kept:
-        assert (crashes.parts / name).stat().st_mtime_ns == before[name].st_mtime_ns
+    assert all((crashes.parts / name).stat().st_mtime_ns == before[name] for name in kept)
 
 
 def test_files_do_not_pile_up(crashes):
