@@ -358,3 +358,15 @@ def test_the_self_test_fails_only_for_want_of_a_gpu_for_each_rank(slurm):
     assert state == ("FAILED" if failed else "COMPLETED")
     assert re.search(r"^ok +\d+ items overflow", job.log(), re.MULTILINE)
     assert "ok      3 ranks give the same answer" in job.log()
+
+
+def test_a_batch_under_srun_stops_on_the_warning_and_continues(slurm):
+    (slurm.cwd / "list").write_text("tree.c -o tree.h5\nqueens -n 6\n")
+    command = ("srun", "--mpi=pmix", "--ntasks=2", "spillway", "batch", "list", "-o", ".", *ON_CPU)
+    running = slurm.spillway.start_command(*command, env=slurm.env)
+    running.wait_until(lambda: "solutions 4" in running.stdout)
+    slurm("scancel", "--signal=USR1", slurm("squeue", "-h", "-o", "%i").stdout.strip())
+    assert "1 complete, 0 failed, 1 stopped" in running.wait(status=75).stdout
+    slurm.release()
+    assert "2 complete (1 of them already)" in slurm(*command).stdout
+    slurm.assert_exact()

@@ -154,7 +154,8 @@ static bool open_device(cluster *ranks, const run_options *options, rank_place *
     TRY(survey(ranks, options->backend, options->slot, &own, place, error));
     uint32_t searches = options->slot != NULL ? options->slot->searches : 1;
     double share = (options->gpu_share > 0 ? options->gpu_share : 1) / searches;
-    uint32_t usual = GREATER(own.identity.processors / (place->device_sharers * searches), 1);
+    uint32_t users = GREATER(place->device_sharers * searches, 1);
+    uint32_t usual = GREATER(own.identity.processors / users, 1);
     bool started =
         own.identity.backend == BACKEND_GPU
             ? device_open_gpu(&own.identity, share, opened, error)
