@@ -164,6 +164,7 @@ def test_is_never_worse_than_plain_em(spillway, shared_data):
     gains = rows["loglik"] - [float(case["loglik"]) for case in table]
     assert gains.min() > -2e-6
     assert gains.max() < 0.1
+    assert rows["iterations"].mean() < 3
 
 
 @pytest.fixture(scope="module")

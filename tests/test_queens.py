@@ -86,11 +86,19 @@ def test_digest_is_the_same_however_it_runs(spillway, thirteen, options, ranks):
     assert summary["digest"] == thirteen[0]["digest"]
 
 
+def test_digest_is_the_same_after_a_stop(spillway, thirteen):
+    slowly = ["--backend", "lanes", "--time-limit", "0.05s"]
+    spillway("run", "queens", "-n", 13, "--keep", "-o", "q.h5", *slowly, status=(0, 75))
+    assert spillway.json("resume", "q.h5", ranks=2)["digest"] == thirteen[0]["digest"]
+
+
 def test_the_largest_board_stops_with_valid_solutions(spillway):
-    arguments = ["run", "queens", "-n", 32, "--keep", "--time-limit", "0.5s", "-o", "q.h5"]
-    summary = spillway.json(*arguments, "--backend", "cpu", "--threads", 1, status=75)
-    while summary["results"] == 0:
-        summary = spillway.json("resume", "q.h5", "--time-limit", "0.5s", status=75)
+    briefly = ["--backend", "cpu", "--threads", 1, "--time-limit", "0.5s"]
+    summary = spillway.json("run", "queens", "-n", 32, "--keep", "-o", "q.h5", *briefly, status=75)
+    for _ in range(60):
+        if summary["results"] == 0:
+            summary = spillway.json("resume", "q.h5", *briefly, status=75)
+    assert summary["results"] > 0
     spillway("export", "q.h5", "-o", "found.h5")
     assert len(checked_boards(spillway.cwd / "found.h5", 32)) == summary["totals"]["solutions"]
 
