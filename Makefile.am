@@ -24,7 +24,7 @@ unit_tests =
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = quickstart $(srcdir)/*.md $(srcdir)/docs/*.md
+EXTRA_DIST = quickstart $(srcdir)/*.md bench docs ruff.toml
 
 include kernels/local.mk
 include kernels/workloads/local.mk
@@ -39,6 +39,9 @@ include src/cli/local.mk
 include jobs/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk
+
+dist-hook:
+	rm -rf $(distdir)/bench/__pycache__
 
 # For .ci/lint, which needs the generated headers too.
 .PHONY: lint-flags lint-warnings

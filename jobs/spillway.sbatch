@@ -46,7 +46,7 @@ choose_launcher() {
         ;;
     mpirun)
         # By default mpirun would give all the threads of a rank one core.
-        launcher=(mpirun -q --bind-to none)
+        launcher=(mpirun --bind-to none)
         ;;
     *) leave $wrong_usage "SPILLWAY_LAUNCHER is \"$SPILLWAY_LAUNCHER\"; expected srun or mpirun" ;;
     esac

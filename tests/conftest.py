@@ -40,11 +40,12 @@ POLL_SECONDS = 0.02
 # Unlike any status of the program's own, so that a report never passes for an expected failure.
 SANITIZER_STATUS = 99
 
-MPIRUN = [os.environ.get("MPIRUN", "mpirun"), "-q", "--oversubscribe", "--bind-to", "none"]
+MPIRUN = [os.environ.get("MPIRUN", "mpirun"), "--oversubscribe", "--bind-to", "none"]
 
 SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_orte_execute_quiet": "1",
     # Shared memory and loopback only. Open MPI 5 takes "vader" as another name for "sm".
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
@@ -203,6 +204,11 @@ class Spillway:
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_collection_modifyitems(items):
+    """The Slurm tests mostly sleep, so they start first and the others run beside them."""
+    items.sort(key=lambda item: item.path.name != "test_slurm.py")
 
 
 @pytest.fixture(autouse=True)

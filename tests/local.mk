@@ -20,7 +20,8 @@ pytest_workers = -n 3 --dist loadfile
 endif
 
 .PHONY: check-runs
-check-local: check-runs
+check-local: check-TESTS
+	@$(MAKE) check-runs
 check-runs: all
 	@$(cmocka_notice)
 	SPILLWAY='$(abs_builddir)/spillway' MPIRUN='$(MPIRUN)' PYTHONDONTWRITEBYTECODE=1 \

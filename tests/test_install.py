@@ -74,6 +74,9 @@ def test_from_the_tarball(shell, install_and_run, program, tmp_path):
     shell("make", "dist", "distdir=release", cwd=program.parent)
     shutil.move(program.parent / "release.tar.gz", tmp_path)
     shell("tar", "xf", "release.tar.gz")
+    if (ROOT / ".git").exists():
+        tracked = shell("git", "ls-files", ":!.*", cwd=ROOT).stdout.splitlines()
+        assert [name for name in tracked if not (tmp_path / "release" / name).exists()] == []
     install_and_run(tmp_path / "release")
 
 
