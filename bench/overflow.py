@@ -107,14 +107,19 @@ def peaks(card):
 
 
 def steady(card):
-    """The difference between two depths leaves out the start, when host pages are first pinned."""
+    """The rate is that of the middle levels: the first pins the host pages, and the last only reads."""
     down, up, both = map(float, output_of(card, "copy").split())
-    size, few, many = 10 * CAP_BYTES, 2, 8
-    short, long = (checked(run(*frontier(size, levels, *CAP)), size) for levels in (few, many))
-    rate = size * (many - few) / (long["seconds"]["search"] - short["seconds"]["search"]) / 1e9
+    size, levels = 10 * CAP_BYTES, 7
+    summary = checked(run(*frontier(size, levels, *CAP)), size)
+    samples = history("samples")
+    level = samples["steps"] / (size // ITEM_BYTES)
+    first, *_, last = samples[(level > 2) & (level < levels - 1)]
+    rate = (
+        (last["steps"] - first["steps"]) * ITEM_BYTES / (last["seconds"] - first["seconds"]) / 1e9
+    )
     yield f"copies: {down} GB/s down, {up} up, {both} each way at once"
-    yield f"{gib(size)} under a cap of 1.25 GiB, {few} levels: {describe(short)}"
-    yield f"steady state: {rate:.1f} GB/s each way, {rate / both:.0%} of the copy limit"
+    yield f"{gib(size)} under a cap of 1.25 GiB, {levels} levels: {describe(summary)}"
+    yield f"steady state: {rate:.1f} GB/s of items, {rate / both:.0%} of the copy limit"
 
 
 def two_ranks(_card):

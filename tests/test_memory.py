@@ -102,9 +102,9 @@ def test_memory_is_given_back_when_the_device_fills(spillway):
     running.wait_until(lambda: pending() * 32 > 48 * MIB)
     (spillway.cwd / "new size").write_text(str(32 * MIB))
     (spillway.cwd / "new size").rename(size)
-    # Memory goes back by a reserve's worth at each pause, so several reports must pass.
+    # Memory goes back at the next pause, and the report after that shows it.
     reports = set()
-    running.wait_until(lambda: reports.add(pending()) or len(reports) > 6)
+    running.wait_until(lambda: reports.add(pending()) or len(reports) > 2)
     spillway("stop", "t.h5")
     running.wait(status=75)
     used = samples(spillway, "t.h5")["device_bytes"]

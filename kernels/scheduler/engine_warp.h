@@ -7,7 +7,7 @@
 
 /* A smaller gift would keep a whole warp busy with a few lanes. */
 #ifndef SPW_SURPLUS
-#define SPW_SURPLUS ((SPW_LANES + 3) / 4)
+#define SPW_SURPLUS ((3 * SPW_LANES + 3) / 4)
 #endif
 
 /* `top` counts all items set aside in this launch, so it is never written back; `push_at` is what

@@ -105,11 +105,20 @@ SPW_INLINE uint32_t spw_block_fetch_or(uint32_t *word, uint32_t value)
     return atomicOr(word, value);
 }
 
+#ifndef SPW_QUICK_LOOKS
+#define SPW_QUICK_LOOKS 64
+#endif
+#ifndef SPW_SHORT_REST
+#define SPW_SHORT_REST 200
+#endif
+#ifndef SPW_LONG_REST
+#define SPW_LONG_REST 1000
+#endif
 /* An idle warp shares its scheduler with busy ones, so it sleeps between looks. A longer sleep
  * would delay the items that it is given. */
 SPW_INLINE void spw_rest(uint32_t looks)
 {
-    __nanosleep(looks < 64 ? 100 : 400);
+    __nanosleep(looks < SPW_QUICK_LOOKS ? SPW_SHORT_REST : SPW_LONG_REST);
 }
 
 /* True of a 2 GHz clock, which is near enough, and far cheaper to read than the global timer. */

@@ -199,16 +199,28 @@ static bool choose_output(queue *self, failure *error)
     return true;
 }
 
+/* A reading shows that memory is short but not by how much, so it is repeated after giving back. */
+static bool shrink_to_budget(queue *self, failure *error)
+{
+    const device *processor = self->tiers.device;
+    for (uint64_t before = UINT64_MAX; processor->allocated < before;) {
+        before = processor->allocated;
+        follow_budget(self);
+        TRY(make_room(self, 0, INT64_MIN, error));
+        TRY(tiers_finish_copies(&self->tiers, error));
+        pages_trim(device_pool(self));
+    }
+    return true;
+}
+
 bool queue_arm(queue *self, bool with_input, spw_launch *launch, failure *error)
 {
     if (clock_now() > self->budget_read_at + BUDGET_READING_SECONDS)
-        follow_budget(self);
-    TRY(make_room(self, 0, INT64_MIN, error));
+        TRY(shrink_to_budget(self, error));
     if (with_input)
         TRY(choose_input(self, error));
     TRY(choose_output(self, error));
     TRY(tiers_finish_copies(&self->tiers, error));
-    pages_trim(device_pool(self));
 
     launch->input_count = lay_out(launch->input, self->input, self->inputs, &self->tiers, false);
     launch->output_room = lay_out(launch->output, self->output, self->outputs, &self->tiers, true);

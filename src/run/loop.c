@@ -52,15 +52,15 @@ uint32_t attempt_wishes(attempt *self)
 }
 
 /* Lets the device work for about `seconds`, and does the host's share meanwhile. */
-static bool advance(search *own, double seconds, failure *error)
+static bool advance(search *own, bool may_launch, double seconds, failure *error)
 {
-    TRY(search_launch(own, SPW_SEARCH, error));
+    TRY(!may_launch || search_launch(own, SPW_SEARCH, error));
     TRY(search_tend(own, error));
     double slice =
         fmin(fmax(LEAST_SLICE_SECONDS, SLICE_FOR_A_PAUSE * own->pause_seconds), MOST_SLICE_SECONDS);
     if (own->crew.running && clock_now() > own->started_at + slice)
         search_request_stop(own);
-    if (!own->crew.running && !search_has_work(own))
+    if (!own->crew.running && !(may_launch && search_has_work(own)))
         clock_sleep(seconds);
     return search_collect(own, seconds, error);
 }
@@ -74,7 +74,7 @@ static trade_news search_until_verdict(attempt *self, market *trading, failure *
         bool had_work = search_has_work(own);
         double lull = clock_now() - event_at;
         double wait = fmin(fmax(WAIT_FOR_A_LULL * lull, LEAST_WAIT_SECONDS), MOST_WAIT_SECONDS);
-        if (error->status != STATUS_OK || !advance(own, wait, error))
+        if (error->status != STATUS_OK || !advance(own, !market_is_unloading(trading), wait, error))
             clock_sleep(wait);
 
         trade_news news = market_trade(trading, attempt_wishes(self), NAN);

@@ -17,6 +17,9 @@
 #define RUNNING_DRY 0.4
 #define WELL_FED 0.8
 
+/* How long a crowded rank waits for its next shipment before it turns to host memory. */
+#define OVERFLOW_PATIENCE_SECONDS 0.02
+
 /* Moves every other item to `kept`, and closes the gaps. Neighbours in a queue hold about as much
  * work as each other, and far more or less than distant items. Returns how many moved. */
 static uint64_t deal_alternately(char *items, uint64_t count, size_t size, char *kept)
@@ -55,6 +58,8 @@ static uint64_t take_items(void *owner, ship_reason reason, void *items, uint64_
     } else if (queue_take(&own->queue, items, most, &count, self->error)) {
         own->counts.overflow += count;
         own->load.overflow += (double)count;
+        self->patient_until =
+            count > 0 ? clock_now() + OVERFLOW_PATIENCE_SECONDS : self->patient_until;
     }
     return count;
 }
@@ -120,7 +125,17 @@ static trade_news poll_trade(market *self, uint32_t wishes, double steps_left)
         .load = own->load,
         .steps_left = steps_left,
     };
-    return trade_poll(self->trade, &status);
+    trade_news news = trade_poll(self->trade, &status);
+    if (status.surplus == 0)
+        self->patient_until = clock_now() + OVERFLOW_PATIENCE_SECONDS;
+    self->others_have_room = !self->alone && news.view.room > 0;
+    return news;
+}
+
+bool market_is_unloading(const market *self)
+{
+    return self->others_have_room && queue_surplus(&self->search->queue) > 0 &&
+           clock_now() < self->patient_until;
 }
 
 static bool shed_for_thieves(market *self)

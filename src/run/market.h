@@ -16,6 +16,8 @@ typedef struct {
     bool was_well_fed;   /* most workers have had items since the rank last ran low */
     double next_shed_at; /* thieves wait until then, so that this rank gets on with its work */
     double barren_seconds;
+    bool others_have_room;
+    double patient_until; /* for overflow to move on */
 } market;
 
 /* Both are collective. `self` must not move in between. */
@@ -25,5 +27,8 @@ void market_close(market *self);
 /* Trades whatever is due. When thieves wait, it ends the launch, and serves them at a later call.
  */
 trade_news market_trade(market *self, uint32_t wishes, double steps_left);
+
+/* Whether the rank is sending overflow to ranks with room, and should make no more meanwhile. */
+bool market_is_unloading(const market *self);
 
 #endif
