@@ -59,6 +59,7 @@ def test_every_run_gets_its_own_answer_and_file(batch, spillway, ranks):
     assert (tally["status"], tally["complete"], tally["skipped"]) == ("complete", 40, 0)
     assert {spillway.cwd / run["output"] for run in runs.values()} == set(batch.folder.iterdir())
     assert len(list(batch.folder.iterdir())) == 40
+    spillway("verify", runs[9]["output"])
     assert spillway.json("status", runs[9]["output"])["totals"]["leaves"] == 2**8
 
 
@@ -220,6 +221,7 @@ def test_time_limits_lose_nothing(batch):
     assert (tally["stopped"], tally["waiting"]) == (1, 2)
     runs, _ = batch(lines)
     assert [run["steps"] for run in runs.values()] == [2**25 - 1] * 3
+    assert len(list(batch.folder.iterdir())) == 3
 
 
 def test_a_step_that_never_returns_spoils_nothing(batch):

@@ -32,6 +32,7 @@ typedef struct {
     double stall_seconds;
     double stop_file_read_at;
     bool set_aside;          /* by a batch */
+    bool merge_commits;      /* the run is complete, but its last commit was left out */
     bool first_hit;          /* it has ended the run */
     const char *stop_reason; /* NULL until this rank has one */
     failure failure_aside;   /* of the search, while the ranks were busy with a commit */

@@ -155,6 +155,11 @@ bool attempt_commit(attempt *self, run_state state, failure *error)
     if (state == RUN_COMPLETE) {
         figures->fraction_done = 1;
         figures->seconds_left = 0;
+        /* A batch's runs queue for HDF5, and with no results the merge writes the same again. */
+        self->merge_commits = self->options->slot != NULL && self->state.parts.count == 0 &&
+                              !self->options->keep_parts;
+        if (self->merge_commits)
+            return true;
     }
     bool committed = !self->leader || store_commit(self->store, &self->state, error);
     return cluster_agree(self->ranks, committed, "the commit", error);

@@ -233,7 +233,7 @@ static bool merge(attempt *self, failure *error)
     TRY(cluster_agree(ranks, begun, "the merge to begin", error));
     cluster_broadcast_block(ranks, 0, &plan, &size);
     if (plan == NULL)
-        return true;
+        return !self->merge_commits || store_commit(self->store, &self->state, error);
     bool copied =
         store_merge_share(self->store, plan, cluster_rank(ranks), cluster_size(ranks), error);
     free(plan);
