@@ -264,6 +264,7 @@ REFUSED = [
     ("g.txt", "% bip unweighted\n1 1\n", "g.txt:1: this KONECT graph is bipartite"),
     ("g.txt", '<?xml version="1.0"?>\n<graphml>\n', "g.txt:1: a file that starts with"),
     ("g.csv", "source,target\n", "g.csv:1: the file ends before its first edge"),
+    ("g.csv", "a,b\n#N/A,2\n2,3\n", "g.csv:2: expected a vertex number"),
     ("g.csv", "ann,bob\ncy,di\n", 'g.csv:1: "ann" and "bob" could be a header or an edge'),
     ("g.clq", "e 1 2\n", "g.clq:1: expected the DIMACS header"),
     ("g.clq", "p cnf 3 1\n1 2 0\n", "g.clq:1: this DIMACS file holds a formula"),

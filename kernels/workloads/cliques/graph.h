@@ -120,7 +120,8 @@ static uint32_t vertex_numbered(edge_graph *graph, int64_t number)
 static void close_gaps(edge_graph *graph)
 {
     graph->naming = NAMED_BY_NUMBER;
-    for (edge *at = graph->edges; at < graph->edges + graph->edge_count; at++) {
+    for (size_t i = 0; i < graph->edge_count; i++) {
+        edge *at = &graph->edges[i];
         at->from = vertex_numbered(graph, at->from);
         at->to = vertex_numbered(graph, at->to);
     }

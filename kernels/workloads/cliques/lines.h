@@ -55,10 +55,14 @@ static char *skip_blanks(char *text)
     return text;
 }
 
+/* A spreadsheet's #N/A or #REF! is no comment, but an edge that lost a vertex. */
 static bool is_comment(char *line)
 {
-    char first = *skip_blanks(line);
-    return first == '#' || first == '%';
+    const char *first = skip_blanks(line);
+    if (*first != '#')
+        return *first == '%';
+    size_t capitals = strspn(first + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return capitals == 0 || strspn(first + 1 + capitals, "/!?") == 0;
 }
 
 static bool starts_with(const char *text, const char *start)

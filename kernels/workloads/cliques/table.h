@@ -162,7 +162,7 @@ static bool is_surely_edge(const table_head *head, size_t index)
                 return true;
         }
     }
-    return is_number(field_of(row, 0));
+    return is_number(field_of(row, 0)) || *field_of(row, 0) == '#';
 }
 
 /* Whether the field is one of the words, alone or as in "from_id" and "FromNodeId". */
@@ -209,9 +209,8 @@ static bool read_header(const table_head *head, size_t index, table_layout *layo
         layout->to = 2;
         return true;
     }
-    if (index + 1 == head->count)
-        return false;
-    const table_row *next = row + 1;
+    const table_row none = {0};
+    const table_row *next = index + 1 < head->count ? row + 1 : &none;
     if (row->count > 2 && !is_real(field_of(row, 2)) && is_real(field_of(next, 2)))
         return true;
     return is_heading(field_of(row, 0), either) && is_heading(field_of(row, 1), either) &&
