@@ -199,6 +199,13 @@ SPW_INLINE bool spw_should_yield(spw_context *context)
     return wanted;
 }
 
+SPW_INLINE bool spw_should_split(spw_context *context)
+{
+    const spw_launch *launch = context->launch;
+    return spw_any(context, spw_lane(context) == 0 &&
+                                4 * spw_load(&launch->control->busy) < 3 * launch->workers);
+}
+
 SPW_INLINE void *spw_shared(spw_context *context)
 {
     return context->memory->for_steps[context->width == SPW_WARP ? context->warp : 0];

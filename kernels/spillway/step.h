@@ -92,6 +92,10 @@ SPW_INLINE int64_t spw_bound(spw_context *context);
 /* True when the run wants to pause. A long step should then push what is left, and return. */
 SPW_INLINE bool spw_should_yield(spw_context *context);
 
+/* True while over a quarter of the device's workers have no items. A step that can split its work
+ * should then push the parts, and return. It reads a word that all workers share, so ask rarely. */
+SPW_INLINE bool spw_should_split(spw_context *context);
+
 /* Ends the run with "message: value". The step should return afterwards. */
 SPW_INLINE void spw_fail(spw_context *context, const char *message, int64_t value);
 
@@ -99,9 +103,9 @@ SPW_INLINE void spw_fail(spw_context *context, const char *message, int64_t valu
  * All lanes of a warp or a block run a wide step together, on one item. On the CPU there is one
  * lane, so write loops as `for (i = spw_lane(context); i < n; i += spw_lanes(context))`.
  *
- * All lanes must reach each call below, and spw_push, spw_keep and spw_should_yield, together. The
- * record that they push or keep is in scratch or shared memory, or is the same in every lane; it
- * counts once. Totals count for each lane that calls them. In a thread-wide step, there is one
+ * All lanes must reach each call below, and spw_push, spw_keep and both spw_should calls, together.
+ * The record that they push or keep is in scratch or shared memory, or is the same in every lane;
+ * it counts once. Totals count for each lane that calls them. In a thread-wide step, there is one
  * lane. */
 
 #define SPW_THREAD 1
