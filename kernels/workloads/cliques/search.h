@@ -1,30 +1,32 @@
 /* The step: a warp builds the subgraph of an item's root and searches it depth first. When it has
- * done its share of work, it hands the rest of its path back to the queue, shallowest first. */
+ * done its share of work, or other workers have none, it hands its path back to the queue. */
 #ifndef CLIQUES_SEARCH_H
 #define CLIQUES_SEARCH_H
 
-/* Every item handed back builds its subgraph again, so a step must do many times that work; but
- * while it runs, other workers may be waiting for its branches. */
-#ifndef STEP_WORK
-#define STEP_WORK (SPW_GPU ? 8192U : 1048576U)
+/* Every item handed back builds its subgraph again, so a share is many builds long. It also bounds
+ * the wait for a pause, and keeps the numbers of a step's twigs within 16 bits. */
+#ifndef LEAST_SHARE
+#define LEAST_SHARE (SPW_GPU ? 65536U : 1048576U)
 #endif
-#ifndef WORK_A_BUILD
-#define WORK_A_BUILD 8U
-#endif
-/* Each frame handed back buys this part of a share for the smaller ones below it. */
-#ifndef EXTENSIONS_A_SHARE
-#define EXTENSIONS_A_SHARE 8U
-#endif
-/* Keeps the numbers of a step's twigs within 16 bits, and a step within some milliseconds. */
-#define MOST_SHARE 262144U
+#define MOST_SHARE 1048576U
+#define BUILDS_A_SHARE 16U
 
-/* Branches go back one by one until this many have; after that, a frame's go back as one item. */
-#ifndef SINGLE_PUSHES
-#define SINGLE_PUSHES 31U
+/* Work between two looks for idle workers. */
+#ifndef LOOK_WORK
+#define LOOK_WORK 512U
 #endif
+
+/* After a longer build than this, a step does as much work again before it looks, so that splitting
+ * level after level cannot take longer than searching. */
+#ifndef CHEAP_BUILD
+#define CHEAP_BUILD 2048U
+#endif
+
+/* The most branches of a frame that go back as items of their own. */
+#define MOST_SPLIT 31U
 
 #define SPW_WIDTH SPW_WARP
-#define SPW_PUSHES (SINGLE_PUSHES + MOST_DEPTH)
+#define SPW_PUSHES (MOST_SPLIT + MOST_DEPTH)
 #if MAXIMUM || KEEP
 #define PHASE_BYTES INDEX_BYTES
 #else
@@ -103,71 +105,85 @@ SPW_INLINE bool take_branch(const search *self, frame *parent, frame *child)
     return true;
 }
 
-SPW_INLINE void hand_back(search *self, frame *at)
+/* Pushes the open branches of the first `depth` frames: up to `split` of the shallowest one by one,
+ * and the others as one item a frame. */
+SPW_INLINE void hand_back(const search *self, uint32_t depth, uint32_t split)
 {
     frame *child = &self->frames[MOST_DEPTH];
-    while (at != NULL && size_of(self, at->branches) != 0) {
-        subproblem *node = &at->node;
-        if (self->pushed < SINGLE_PUSHES && take_branch(self, at, child))
-            node = &child->node;
-        else
-            at = NULL;
+    bool any = false;
+    for (frame *at = self->frames; at < self->frames + depth;) {
+        if (size_of(self, at->branches) == 0) {
+            split = any ? 0 : split;
+            at++;
+            continue;
+        }
+        subproblem *node = &child->node;
+        if (split > 0) {
+            take_branch(self, at, child);
+            split--;
+        } else {
+            node = &at->node;
+            at++;
+        }
         EACH_LANE (self, spare, WORDS - self->graph.words) {
             node->members[WORDS - 1 - spare] = 0;
             node->candidates[WORDS - 1 - spare] = 0;
         }
         spw_barrier(self->context);
         spw_push(self->context, node);
-        spw_barrier(self->context);
-        self->pushed++;
+        any = true;
     }
 }
 
-/* The frames from `floor` up to `depth` are still this step's. */
 typedef struct {
-    uint32_t floor, depth;
-    uint32_t work_limit, extension;
+    uint32_t depth; /* open frames */
+    uint32_t share, next_look;
 } path;
 
-SPW_INLINE bool can_go_on(const search *self, const path *open)
+SPW_INLINE bool is_spent(const search *self, const path *open)
 {
     const frame *top = &self->frames[open->depth - 1];
 #if KEEP
     if (self->kept == SPW_KEEPS)
-        return false;
+        return true;
 #endif
-    return self->work < open->work_limit && self->graph.whole && open->depth < MOST_DEPTH &&
-           top->first + 2 * top->count <= LIST_ROOM * self->settings.row_room;
+    return self->work >= open->share || open->depth == MOST_DEPTH ||
+           top->first + 2 * top->count > LIST_ROOM * self->settings.row_room;
+}
+
+SPW_INLINE bool others_wait(const search *self, path *open)
+{
+    if (self->work < open->next_look)
+        return false;
+    open->next_look = self->work + LOOK_WORK;
+    return spw_should_split(self->context);
 }
 
 /* Puts the next node in the frame above the path. False if the step is done. */
-SPW_INLINE bool advance(search *self, path *open)
+SPW_INLINE bool advance(const search *self, path *open)
 {
-    while (open->floor < open->depth) {
-        if (!can_go_on(self, open)) {
-            hand_back(self, &self->frames[open->floor++]);
-            open->work_limit += open->extension;
-        } else if (take_branch(self, &self->frames[open->depth - 1], &self->frames[open->depth])) {
-            return true;
-        } else {
-            open->depth--;
+    for (; open->depth > 0; open->depth--) {
+        bool wide = !self->graph.whole || others_wait(self, open);
+        if (wide || is_spent(self, open)) {
+            /* Splitting off at least one branch makes sure that the search moves on. */
+            hand_back(self, open->depth, wide ? MOST_SPLIT : 1);
+            return false;
         }
+        if (take_branch(self, &self->frames[open->depth - 1], &self->frames[open->depth]))
+            return true;
     }
     return false;
 }
 
 SPW_INLINE path start_path(search *self)
 {
-    uint32_t share =
-        self->work < MOST_SHARE / WORK_A_BUILD ? WORK_A_BUILD * self->work : MOST_SHARE;
-    share = share > STEP_WORK ? share : STEP_WORK;
+    uint32_t build = self->work;
+    uint32_t share = build < MOST_SHARE / BUILDS_A_SHARE ? BUILDS_A_SHARE * build : MOST_SHARE;
+    path open = {0, share > LEAST_SHARE ? share : LEAST_SHARE, build > CHEAP_BUILD ? build : 0};
     self->work = 0;
-    if (is_first_lane(self)) {
+    if (is_first_lane(self))
         self->frames->first = self->graph.row_count;
-        self->frames->count = 0;
-    }
     spw_barrier(self->context);
-    path open = {0, 0, share, share / EXTENSIONS_A_SHARE};
     return open;
 }
 

@@ -33,7 +33,7 @@ typedef struct {
     frame *frames;
     uint16_t *lists;
     uint32_t work; /* so far, in units of about ten instructions of a warp */
-    uint32_t pushed, kept;
+    uint32_t kept;
     uint32_t cliques, largest; /* this lane's tally */
 } search;
 
