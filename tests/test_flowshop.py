@@ -165,13 +165,27 @@ def test_prints_the_answer(spillway):
     assert "no schedule has a makespan below 13\n" in nothing.stdout
 
 
+def attempts(spillway, *arguments):
+    """Pieces of one run. Each gets more time, so that a slow machine makes progress too."""
+    for attempt in itertools.count():
+        limit = f"{0.05 * 1.5**attempt:.2f}s"
+        words = ("run", "flowshop", *arguments, "--resume", "--time-limit", limit, "--json")
+        yield spillway(*words, "-o", "pieces.h5", status=(0, 75))
+
+
 def test_largest_published_size_stops_with_an_unproven_schedule(spillway):
     shop = random_shop(6, 800, 60, 99)
-    path = write(spillway, by_job(shop))
-    printed = spillway("run", "flowshop", path, "--time-limit", "5s", status=75).stdout.splitlines()
-    [length] = [line.split()[1] for line in printed if "(unproven; the optimum is at" in line]
-    [order] = [line.split()[1:] for line in printed if line.startswith("order ")]
-    assert makespan(shop, [int(job) for job in order]) == int(length)
+    runs = attempts(spillway, write(spillway, by_job(shop)))
+    stopped = next(run for run in runs if run.json["best"] is not None)
+    assert f"makespan {stopped.json['best']} (unproven; the optimum is at" in stopped.stderr
+    [order] = [line.split()[1:] for line in stopped.stderr.splitlines() if line[:6] == "order "]
+    assert makespan(shop, [int(job) for job in order]) == stopped.json["best"]
+
+
+def test_resumed_rounds_keep_the_same_schedules(spillway):
+    whole = spillway.json("run", "flowshop", "ta020", "--all")
+    pieces = next(run.json for run in attempts(spillway, "ta020", "--all") if run.returncode == 0)
+    assert (pieces["best"], pieces["digest"]) == (1591, whole["digest"])
 
 
 # ---- Reading ----

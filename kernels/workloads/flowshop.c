@@ -133,8 +133,8 @@ static int64_t heuristic_effort(const flow_shop *shop, int64_t nodes)
 bool spw_next_round(spw_host *host)
 {
     round_plan plan = *(const round_plan *)spw_get_data(host, "plan", NULL);
-    if (spw_get_total(host, "schedules") >= plan.wanted || plan.target == 0 ||
-        plan.target >= last_target(&plan))
+    int64_t found = spw_get_total(host, "schedules") + (plan.guide_makespan < plan.target);
+    if (found >= plan.wanted || plan.target == 0 || plan.target >= last_target(&plan))
         return false;
 
     int64_t nodes = spw_get_total(host, "nodes") - plan.earlier_nodes;

@@ -48,13 +48,14 @@ SPW_INLINE void keep_found(spw_context *context, schedule *found)
 {
     if (found->makespan < spw_table_of(context, round_plan, plan)->floor)
         return;
-    spw_add(context, schedules, spw_lane(context) == 0);
     bool differs = false;
     SPW_NO_UNROLL
     for (uint32_t place = spw_lane(context); place < JOBS; place += spw_lanes(context))
         differs |= found->order[place] != place;
-    if (spw_any(context, differs))
-        keep_renamed(context, found);
+    if (!spw_any(context, differs))
+        return;
+    spw_add(context, schedules, spw_lane(context) == 0);
+    keep_renamed(context, found);
 }
 
 /* How much search an end promises. `spread` is how far its first and last machines are apart:
