@@ -46,12 +46,11 @@ SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_orte_execute_quiet": "1",
-    # Shared memory and loopback only. Open MPI 5 takes "vader" as another name for "sm".
+    # Ranks talk through shared memory only. Open MPI 5 takes "vader" as another name for "sm".
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_oob_tcp_if_include": "lo",
-    "PRTE_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     # The CUDA driver maps memory into AddressSanitizer's shadow gap.
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:protect_shadow_gap=0:allocator_may_return_null=1",
