@@ -27,9 +27,7 @@ void spw_setup(spw_host *host)
 #define SYMMETRIES 8U
 
 /* How many rows compete to be filled next. More rows mean fewer but longer steps. */
-#ifndef BEST_WINDOW
 #define BEST_WINDOW 7U
-#endif
 
 /* Columns are the top SIDE bits of a word. The spare bits below them hold the diagonals that enter
  * the board within the window, so the largest boards have a narrower one. */
