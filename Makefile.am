@@ -37,6 +37,7 @@ include src/store/local.mk
 include src/run/local.mk
 include src/cli/local.mk
 include jobs/local.mk
+include bench/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk
 

@@ -7,56 +7,46 @@ default depth the largest is eight times the smallest. Both ways start with an e
 
 import argparse
 import json
-import os
+import operator
 import random
 import statistics
-import subprocess
-import tempfile
-import time
 from pathlib import Path
+
+from common import PROGRAM, expect, run, scratch_folder, timed
 
 BRANCHINGS = [10, 11, 12, 13]
 
 
-def timed(program, arguments, cache):
-    """The seconds that the command took, and the objects that it printed."""
-    began = time.perf_counter()
-    done = subprocess.run(
-        [program, *map(str, arguments), "--json", "--quiet"],
-        env={**os.environ, "SPILLWAY_CACHE": str(cache)},
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    return time.perf_counter() - began, [json.loads(line) for line in done.stdout.splitlines()]
+def empty_cache(name):
+    return {"SPILLWAY_CACHE": str(Path(name).resolve())}
 
 
-def time_in_turn(program, lines, folder):
+def time_in_turn(lines):
     """The seconds of the compilation, and each run's wall and search seconds."""
 
-    def run(line):
-        arguments = ["run", *line.split(), "-o", folder / "run.h5", "--force"]
-        wall, (summary,) = timed(program, arguments, folder / "cache-in-turn")
-        return wall, summary["seconds"]["search"]
+    def seconds_of(line):
+        seconds = run(*line.split(), environment=empty_cache("cache-in-turn"))["seconds"]
+        return seconds["wall"], seconds["search"]
 
-    cold, _ = run(lines[0])
-    walls, searches = zip(*map(run, lines))
+    cold, _ = seconds_of(lines[0])
+    walls, searches = zip(*map(seconds_of, lines), strict=True)
     return cold - walls[0], walls, searches
 
 
-def time_batch(program, nodes, options, folder):
+def time_batch(nodes, options):
     """`nodes` gives each line's answer."""
     lines = list(nodes)
     random.Random(1).shuffle(lines)
-    (folder / "list").write_text("\n".join(lines))
-    arguments = ["batch", folder / "list", "-o", folder / "runs", *options]
-    wall, (*runs, _) = timed(program, arguments, folder / "cache-of-batch")
-    assert {run["arguments"]: run["totals"]["nodes"] for run in runs} == nodes
+    Path("list").write_text("\n".join(lines))
+    command = [PROGRAM, "batch", "list", "-o", "runs", *options, "--json", "--quiet"]
+    wall, printed = timed(*command, environment=empty_cache("cache-of-batch"))
+    *runs, _ = map(json.loads, printed.splitlines())
+    expect("nodes", {each["arguments"]: each["totals"]["nodes"] for each in runs}, nodes)
     return wall
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to the batch.")
-    parser.add_argument("--program", default="spillway")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--depth", type=int, default=8, help="of the trees; 6 suits a CPU")
     parser.add_argument("--sample", type=int, help="make only this many in turn, a multiple of 4")
@@ -67,15 +57,14 @@ def main():
         branching = BRANCHINGS[seed % len(BRANCHINGS)]
         line = f"uts -t 3 -b {branching} -d {given.depth} -r {seed}"
         nodes[line] = sum(branching**level for level in range(given.depth + 1))
-    with tempfile.TemporaryDirectory(dir=".") as name:
-        folder = Path(name).resolve()
+    with scratch_folder():
         sample = list(nodes)[: given.sample]
-        compilation, walls, searches = time_in_turn(given.program, sample, folder)
-        batch = time_batch(given.program, nodes, options, folder)
+        compilation, walls, searches = time_in_turn(sample)
+        batch = time_batch(nodes, options)
 
     in_turn = given.runs * statistics.mean(walls) + compilation
     searching = given.runs * statistics.mean(searches)
-    start_up = statistics.median(wall - search for wall, search in zip(walls, searches))
+    start_up = statistics.median(map(operator.sub, walls, searches))
     ideal = searching + start_up + compilation
     print(f"{given.runs} runs, searching for {min(searches):.4f} to {max(searches):.4f} s each")
     print(f"in turn  {in_turn:7.2f} s, from {len(sample)} of them")

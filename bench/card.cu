@@ -13,17 +13,10 @@
 #include <cstdlib>
 #include <string>
 
+#include "checked.cuh"
 #include "workloads/uts/sha1.h"
 
 static const size_t PIECE = size_t(256) << 20;
-
-static void check(cudaError_t status)
-{
-    if (status == cudaSuccess)
-        return;
-    fprintf(stderr, "card: %s\n", cudaGetErrorString(status));
-    exit(1);
-}
 
 /* The second of two calls, so that the first can warm up. */
 template <typename Work> static double seconds_of(Work work)

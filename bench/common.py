@@ -1,10 +1,12 @@
-"""What the benchmarks share: running the program, and the CUDA tools beside them."""
+"""What the benchmarks share: running and timing the program, and the CUDA tools beside them."""
 
+import contextlib
 import json
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -15,43 +17,99 @@ TIMEOUT_SECONDS = 600
 FINISHED, STOPPED = 0, 75
 GIB = 2**30
 
+# A measurement of this length varies little, so it is not repeated.
+LONG_SECONDS = 1.5
 
-def output_of(*command, statuses=(0,)):
+
+class BenchError(SystemExit):
+    """A wrong answer, or a command that failed. Unless it is caught, it ends the benchmark."""
+
+
+@contextlib.contextmanager
+def scratch_folder():
+    """Works in a new folder below the present one, so on the same disk."""
+    before = Path.cwd()
+    with tempfile.TemporaryDirectory(dir=before) as folder:
+        os.chdir(folder)
+        try:
+            yield
+        finally:
+            os.chdir(before)
+
+
+def output_of(*command, statuses=(0,), environment=None, folder=None):
     words = [str(word) for word in command]
     done = subprocess.run(
-        words, capture_output=True, text=True, timeout=TIMEOUT_SECONDS, check=False
+        words,
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+        env=os.environ | (environment or {}),
+        cwd=folder,
     )
     if done.returncode not in statuses:
-        sys.exit(f"{' '.join(words)}: exit status {done.returncode}\n{done.stderr}")
+        raise BenchError(f"{' '.join(words)}: exit status {done.returncode}\n{done.stderr}")
     return done.stdout
+
+
+def timed(*command, **settings):
+    """The seconds of the whole process, and what it printed."""
+    began = time.monotonic()
+    printed = output_of(*command, **settings)
+    return time.monotonic() - began, printed
 
 
 def run_words(*arguments, output="bench.h5"):
     return [PROGRAM, "run", *map(str, arguments), "-o", output, "--force", "--json", "--quiet"]
 
 
-def timed_summary(*command):
+def timed_summary(*command, **settings):
     """The summary that a command prints, with the whole process's time as seconds.wall."""
-    began = time.monotonic()
-    summary = json.loads(output_of(*command, statuses=(FINISHED, STOPPED)))
-    summary["seconds"]["wall"] = time.monotonic() - began
+    wall, printed = timed(*command, statuses=(FINISHED, STOPPED), **settings)
+    summary = json.loads(printed)
+    summary["seconds"]["wall"] = wall
     return summary
 
 
-def run(*arguments, launcher=()):
-    """Runs a workload into bench.h5, in the working folder."""
-    return timed_summary(*launcher, *run_words(*arguments))
+def run(*arguments, launcher=(), output="bench.h5", **settings):
+    """Runs a workload, in the working folder."""
+    return timed_summary(*launcher, *run_words(*arguments, output=output), **settings)
+
+
+def resume():
+    return timed_summary(PROGRAM, "resume", "bench.h5", "--json", "--quiet")
 
 
 def expect(what, found, wanted):
     if found != wanted:
-        sys.exit(f"{what}: found {found}, expected {wanted}")
+        raise BenchError(f"{what}: found {found}, expected {wanted}")
 
 
-def median_search(repeats, *arguments):
-    """The median of seconds.search, and the last summary."""
-    summaries = [run(*arguments) for _ in range(repeats)]
-    return statistics.median(summary["seconds"]["search"] for summary in summaries), summaries[-1]
+def median_of(repeats, measure):
+    """`measure` gives seconds and an answer. Gives the median seconds, and the one answer."""
+    seconds, answer = measure()
+    times = [seconds]
+    while len(times) < repeats and seconds < LONG_SECONDS:
+        seconds, again = measure()
+        expect("a repeat", again, answer)
+        times.append(seconds)
+    return statistics.median(times), answer
+
+
+def median_search(repeats, *arguments, answer=lambda summary: summary["totals"], **settings):
+    """The median of seconds.search, and the answer, of runs that must finish."""
+
+    def measure():
+        summary = run(*arguments, **settings)
+        expect("status", summary["status"], "complete")
+        return summary["seconds"]["search"], answer(summary)
+
+    return median_of(repeats, measure)
+
+
+def run_script(name, *arguments):
+    output_of(sys.executable, HERE / name, *arguments)
 
 
 def build_cuda(source, *flags):

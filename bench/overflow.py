@@ -10,7 +10,6 @@ import json
 import os
 import statistics
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
@@ -24,8 +23,11 @@ from common import (
     expect,
     median_search,
     output_of,
+    resume,
     run,
     run_words,
+    scratch_folder,
+    timed,
     timed_summary,
 )
 
@@ -101,13 +103,13 @@ def peaks(card):
             summary = checked(json.load(process.stdout), size)
             host = os.wait4(process.pid, 0)[2].ru_maxrss * 1024
         yield (
-            f"{gib(size)} under caps of 1.25 and 1 GiB: peaks of {gib(watcher.end())} on the device "
-            f"and {gib(host)} on the host; {describe(summary)}"
+            f"{gib(size)} under caps of 1.25 and 1 GiB: peaks of {gib(watcher.end())} on the "
+            f"device and {gib(host)} on the host; {describe(summary)}"
         )
 
 
 def steady(card):
-    """The rate is that of the middle levels: the first pins the host pages, and the last only reads."""
+    """Times the middle levels: the first pins the host pages, and the last only reads."""
     down, up, both = map(float, output_of(card, "copy").split())
     size, levels = 10 * CAP_BYTES, 7
     summary = checked(run(*frontier(size, levels, *CAP)), size)
@@ -149,21 +151,22 @@ def squeezed(card):
 def depth_first(_card):
     for case in (["uts", "--tree", "T1XXL"], ["queens", "-n", 19]):
         free, whole = median_search(3, *case)
-        capped, summary = median_search(3, *case, *CAP)
-        expect(case, summary["totals"], whole["totals"])
+        capped, totals = median_search(3, *case, *CAP)
+        expect(case, totals, whole)
         yield f"{case[0]} {case[2]}: {free:.4f} s, and {capped:.4f} s under a cap of 1.25 GiB"
 
 
 def keeping(_card):
     size = 4 * GIB
-    began = time.monotonic()
-    output_of("dd", "if=/dev/zero", "of=plain", "bs=4M", f"count={size >> 22}", "conv=fsync")
-    disk = size / (time.monotonic() - began) / 1e9
+    writing, _ = timed(
+        "dd", "if=/dev/zero", "of=plain", "bs=4M", f"count={size >> 22}", "conv=fsync"
+    )
+    disk = size / writing / 1e9
     Path("plain").unlink()
     idle = run(*frontier(ITEM_BYTES, 1, "--keep"))["seconds"]["total"]
     summary = checked(run(*frontier(size, 1, "--keep", "--keep-parts")), size)
     rate = size / (summary["seconds"]["total"] - idle) / 1e9
-    merged = timed_summary(PROGRAM, "resume", "bench.h5", "--json", "--quiet")
+    merged = resume()
     expect(
         "results", (merged["results"], merged["digest"]), (size // ITEM_BYTES, summary["digest"])
     )
@@ -180,8 +183,9 @@ def checkpoints(_card):
         events = history("events")
         events = events[events["kind"] == checkpoint_kind]
         each = (summary["seconds"]["search"] - plain["seconds"]["search"]) / len(events)
+        usual = statistics.median(events["duration"])
         yield (
-            f"{case[0]}: {len(events)} checkpoints of {statistics.median(events['duration']) * 1e3:.0f} ms "
+            f"{case[0]}: {len(events)} checkpoints of {usual * 1e3:.0f} ms "
             f"idled the GPU for at most {events['held'].max() * 1e3:.1f} ms, and each added "
             f"{each * 1e3:.1f} ms to {plain['seconds']['search']:.2f} s"
         )
@@ -195,8 +199,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     chosen = parser.parse_args().only
-    with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
-        os.chdir(folder)
+    with scratch_folder():
         card = build_cuda("card.cu")
         for case in CASES:
             if case.__name__ in chosen:

@@ -1,0 +1,87 @@
+"""Spillway against the designs of baselines/designs.cu, on the same step functions."""
+
+import statistics
+from pathlib import Path
+
+import h5py
+from cases import Case, speed_up
+from common import build_cuda, expect, output_of
+
+# Each design counts at its best batch size. Small batches stay in the cache, and large ones need
+# fewer launches. The host's is bound by the bus from well below its size.
+BATCHES = {"host": [2**21], "select": [2**19, 2**22, 2**24], "fused": [2**19, 2**22, 2**24]}
+SUM_KIND = 0
+ALIGNMENT = 16
+
+
+def array_lines(group, prefix, declaration):
+    """All the group's arrays as one, and a macro for the offset of each."""
+    joined = b""
+    for name, array in group.items():
+        yield f"#define {prefix}{name} {len(joined)}"
+        joined += array[:].tobytes() + bytes(-array.size % ALIGNMENT)
+    yield f"__align__({ALIGNMENT}) {declaration}[] = {{{','.join(map(str, joined or [0]))}}};"
+
+
+def write_workload():
+    """Writes what the host part of the latest run gave its step. Gives the order of the totals."""
+    with h5py.File("bench.h5") as stored:
+        problem = stored["problem"]
+        sums = [name for name, kind in problem["totals"].items() if kind[0] == SUM_KIND]
+        maxima = [name for name in problem["totals"] if name not in sums]
+        lines = [
+            "#define SPW_HOST 0",
+            "#define SPW_BREADTH_FIRST 1",
+            f"#define FIRST_COUNT {stored['run/settings']['first_count']}",
+            f"#define SPW_SUMS {len(sums)}",
+            f"#define SPW_EXTREMES {len(maxima)}",
+            *(f"#define SPW_SUM_{name} {at}" for at, name in enumerate(sums)),
+            *(f"#define SPW_MAX_{name} {at}" for at, name in enumerate(maxima, len(sums))),
+            *(f"#define {name} {text[()].decode()}" for name, text in problem["constants"].items()),
+            *array_lines(problem.get("data", {}), "SPW_DATA_", "__device__ uint8_t stored_data"),
+            *array_lines(
+                problem.get("tables", {}), "SPW_TABLE_", "__constant__ uint8_t stored_tables"
+            ),
+            f'#include "workloads/{stored["run/settings"]["workload"].decode()}.c"',
+        ]
+    Path("workload.h").write_text("\n".join(lines) + "\n")
+    return sums + maxima
+
+
+def best_time(program, design, repeats, wanted):
+    """The least median over the batch sizes. `wanted` is the totals, in the program's order."""
+    batches = BATCHES[design]
+    rows = [line.split() for line in output_of(program, design, *batches * repeats).splitlines()]
+    for row in rows:
+        expect(f"the {design} design's answer", list(map(int, row[1:])), wanted)
+    return min(
+        statistics.median(float(row[0]) for row in rows[at :: len(batches)])
+        for at in range(len(batches))
+    )
+
+
+def compare(settings, wanted, target, *arguments):
+    ours = settings.checked_search(wanted, *arguments)
+    totals = [wanted[name] for name in write_workload()]
+    program = build_cuda("baselines/designs.cu", "-I.")
+    times = {
+        design: best_time(program, design, 1 if design == "host" else settings.repeats, totals)
+        for design in BATCHES
+    }
+    each = "; ".join(f"{design} {time:.4f} s, {time / ours:.1f}x" for design, time in times.items())
+    yield f"{ours:.4f} s; {each}; over the best {speed_up(min(times.values()) / ours, target)}"
+
+
+def tree(settings, name, target):
+    return compare(settings, settings.tree_totals(name), target, "uts", "--tree", name)
+
+
+def queens(settings, side):
+    return compare(settings, settings.solutions(side), 2, "queens", "-n", side)
+
+
+CASES = [
+    Case("designs/T1XL", tree, ("T1XL", 2), slow=True),
+    Case("designs/queens18", queens, (18,), slow=True),
+    Case("designs/T3L", tree, ("T3L", 10), slow=True),
+]

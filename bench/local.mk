@@ -1,0 +1,6 @@
+# Nothing here is built by make: the scripts compile what they need.
+EXTRA_DIST += bench/README.md \
+	$(srcdir)/bench/*.py \
+	$(srcdir)/bench/*.c \
+	$(srcdir)/bench/*.cu* \
+	$(srcdir)/bench/baselines/*.cu*
