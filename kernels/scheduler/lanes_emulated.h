@@ -134,8 +134,9 @@ static bool spw_sync_block(bool value)
 }
 
 /* The other warp of the block may be busy, so this one never sleeps. */
-static void spw_rest(uint32_t looks)
+static void spw_rest(uint32_t looks, bool first_choice)
 {
+    (void)first_choice;
     if (spw_emulation->current == 0 && looks % 16 == 0)
         spw_rest_thread(0);
 }

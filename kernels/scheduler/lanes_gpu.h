@@ -105,20 +105,17 @@ SPW_INLINE uint32_t spw_block_fetch_or(uint32_t *word, uint32_t value)
     return atomicOr(word, value);
 }
 
-#ifndef SPW_QUICK_LOOKS
-#define SPW_QUICK_LOOKS 64
+#ifndef SPW_LONG_REST
+#define SPW_LONG_REST 4000
 #endif
 #ifndef SPW_SHORT_REST
-#define SPW_SHORT_REST 200
+#define SPW_SHORT_REST 400
 #endif
-#ifndef SPW_LONG_REST
-#define SPW_LONG_REST 1000
-#endif
-/* An idle warp shares its scheduler with busy ones, so it sleeps between looks. A longer sleep
- * would delay the items that it is given. */
-SPW_INLINE void spw_rest(uint32_t looks)
+/* An idle warp shares its scheduler with busy ones, so it sleeps between looks. One that is the
+ * first choice for urgent items sleeps lightly. */
+SPW_INLINE void spw_rest(uint32_t looks, bool first_choice)
 {
-    __nanosleep(looks < SPW_QUICK_LOOKS ? SPW_SHORT_REST : SPW_LONG_REST);
+    __nanosleep(first_choice && looks < 256 ? SPW_SHORT_REST : SPW_LONG_REST);
 }
 
 /* True of a 2 GHz clock, which is near enough, and far cheaper to read than the global timer. */

@@ -26,8 +26,9 @@ SPW_INLINE bool spw_sync_block(bool value)
     return value;
 }
 
-SPW_INLINE void spw_rest(uint32_t looks)
+SPW_INLINE void spw_rest(uint32_t looks, bool first_choice)
 {
+    (void)first_choice;
     spw_rest_thread(looks);
 }
 
