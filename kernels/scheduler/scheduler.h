@@ -74,7 +74,7 @@ SPW_INLINE void spw_run_thread(const spw_launch *launch, uint32_t block, uint32_
 #define SPW_DESCRIBE_LIST(field, type, name, most) SPW_DESCRIBE_FIELD(field, type, name, most, 0)
 
 /* `build` starts zeroed. */
-SPW_INLINE void spw_describe_build(spw_build *spw_built)
+SPW_INLINE void spw_fill_build(spw_build *spw_built)
 {
     SPW_HEAD(SPW_EACH_KIND(SPW_DESCRIBE_KIND, 0) 0)(&spw_built->shape.item);
     spw_built->shape.item.size = sizeof(spw_slot);
@@ -98,7 +98,7 @@ SPW_INLINE void spw_describe_build(spw_build *spw_built)
 
 extern "C" __global__ void spw_describe(spw_build *build)
 {
-    spw_describe_build(build);
+    spw_fill_build(build);
 }
 
 extern "C" __global__ void __launch_bounds__(SPW_BLOCK_THREADS)
@@ -116,7 +116,7 @@ SPW_EXPORT void spw_work(const spw_launch *launch, uint32_t block, void *shared)
 
 void spw_describe(spw_build *build)
 {
-    spw_describe_build(build);
+    spw_fill_build(build);
 }
 
 static void spw_thread(const spw_launch *launch, uint32_t block, uint32_t thread, void *shared)

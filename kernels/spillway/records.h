@@ -52,10 +52,10 @@
                        offsetof(owner, name));
 /* The casts also keep pointers and structs out of records: neither converts from 0.5. */
 #define SPW_DESCRIBE_FIELD(field, type, name, length, offset)                                      \
-    spw_describe_field(field, #name,                                                               \
-                       (double)(type)0.5 == 0.5 ? SPW_FLOATING                                     \
-                       : (double)(type)-1 < 0 ? SPW_SIGNED : SPW_UNSIGNED,                         \
-                       sizeof(type), length, offset)
+    spw_fill_field(field, #name,                                                                   \
+                   (double)(type)0.5 == 0.5 ? SPW_FLOATING                                         \
+                   : (double)(type)-1 < 0 ? SPW_SIGNED : SPW_UNSIGNED,                             \
+                   sizeof(type), length, offset)
 
 #define SPW_RECORD(name, ...)                                                                      \
     typedef struct name {                                                                          \
@@ -79,8 +79,8 @@ SPW_INLINE void spw_copy_text(char *copy, const char *text, uint32_t size)
     }
 }
 
-SPW_INLINE void spw_describe_field(spw_field *field, const char *name, uint32_t type, uint32_t size,
-                                   uint32_t length, uint32_t offset)
+SPW_INLINE void spw_fill_field(spw_field *field, const char *name, uint32_t type, uint32_t size,
+                               uint32_t length, uint32_t offset)
 {
     spw_copy_text(field->name, name, SPW_NAME_SIZE);
     field->type = type;
