@@ -9,6 +9,8 @@
  *         the step part: compiled for the GPU or the CPU once the host part has run.
  *     #endif
  *
+ * Types and SPW_INLINE functions that stand above the #if serve both parts.
+ *
  * The step part must be C that is valid C++ too, because NVRTC compiles it: no compound literals,
  * no variable-length arrays, no implicit conversion from `void *`, and no malloc. Items and results
  * travel between processes as bytes, so they hold no pointers. */
@@ -21,6 +23,7 @@
 
 #if SPW_HOST
 #include "spillway/host.h"
+#include "spillway/intrinsics.h"
 #elif defined(SPW_CHECKING)
 #include "spillway/checking.h"
 #else
