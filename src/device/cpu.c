@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/library.h"
 #include "base/machine.h"
 #include "base/units.h"
@@ -41,7 +42,8 @@ struct cpu {
     spw_launch launch;
     uint64_t launches;
     uint32_t blocks, running;
-    int fault; /* the signal that a step died of */
+    double began_at, ended_at; /* of the latest launch */
+    int fault;                 /* the signal that a step died of */
     bool closing;
 };
 
@@ -70,8 +72,10 @@ static void *serve_launches(void *argument)
             self->fault = fault;
             __atomic_store_n(&self->launch.control->stop, 1, __ATOMIC_RELAXED);
         }
-        if (--self->running == 0)
+        if (--self->running == 0) {
+            self->ended_at = clock_now();
             pthread_cond_signal(&self->ended);
+        }
     }
     pthread_mutex_unlock(&self->lock);
     return NULL;
@@ -171,6 +175,7 @@ static bool cpu_start(device *base, const spw_launch *launch, failure *error)
     self->blocks = (launch->workers + self->build.block_workers - 1) / self->build.block_workers;
     self->running = self->blocks;
     self->launches++;
+    self->began_at = clock_now();
     pthread_mutex_unlock(&self->lock);
     pthread_cond_broadcast(&self->started);
     return true;
@@ -209,6 +214,12 @@ static bool cpu_wait(device *base, double seconds, bool *ended, failure *error)
            FAIL(error, "a step crashed: %s; `spillway check` can find the line", strsignal(fault));
 }
 
+static double cpu_time_launch(device *base)
+{
+    const cpu *self = (cpu *)base;
+    return self->ended_at - self->began_at;
+}
+
 static void cpu_close(device *base)
 {
     cpu *self = (cpu *)base;
@@ -236,6 +247,7 @@ static const device_methods cpu_methods = {
     .peek = cpu_peek,
     .poke = cpu_poke,
     .wait = cpu_wait,
+    .time_launch = cpu_time_launch,
     .close = cpu_close,
 };
 

@@ -198,6 +198,8 @@ bool crew_finish(crew *self, double seconds, totals *named, failure *error)
     if (!ended)
         return true;
     self->running = false;
+    if (self->device->is_timed)
+        self->launch_seconds += self->device->methods->time_launch(self->device);
     TRY(device_copy(self->device, TO_HOST, control, launch->control, self->control_size, error));
     if (control->failed != 0)
         return FAIL(error, "%.*s: %" PRId64, SPW_MESSAGE_SIZE, control->failure,

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t stacked; /* items on the workers' stacks, as of the last crew_finish */
     bool running, stopping;
     double upload_seconds; /* that the problem's data took */
+    double launch_seconds; /* that all launches took, if the device is timed */
 } crew;
 
 /* The device memory that crew_open takes. */

@@ -43,6 +43,9 @@ typedef struct {
     /* Waits up to `seconds` for the launch to end. Fails if a step has faulted. */
     bool (*wait)(device *self, double seconds, bool *ended, failure *error);
 
+    /* How long the launch that has just ended took, on a device that `is_timed`. */
+    double (*time_launch)(device *self);
+
     void (*close)(device *self);
 } device_methods;
 
@@ -69,6 +72,7 @@ struct device {
     device_identity identity;
     uint64_t allocated; /* bytes */
     bool stuck;         /* a launch would not end, so nothing may be released */
+    bool is_timed;      /* set by its user; it makes a launch cost a few microseconds more */
 
     /* Set for a device that serves many runs, beside others on its card. Releasing memory would
      * wait for their launches, so up to `spare_limit` bytes are kept for the next run instead. */

@@ -48,6 +48,7 @@ typedef struct {
     cudaError_t copy_status; /* the first failure since finish_copies */
     uint32_t *word;          /* pinned, for peek and poke */
     double watch_until;
+    cudaEvent_t began, ended; /* around the latest timed launch */
 
     loaded_code loaded[MOST_LOADED_STEPS]; /* a ring */
     size_t loads;
@@ -190,13 +191,29 @@ static bool launch_kernel(gpu *self, CUfunction kernel, uint32_t blocks, uint32_
                      "cannot start the workers on the GPU", error);
 }
 
+static bool mark_time(gpu *self, cudaEvent_t event, failure *error)
+{
+    return !self->base.is_timed ||
+           runtime_ok(cudaEventRecord(event, self->launches), "cannot time a launch", error);
+}
+
 static bool gpu_start(device *base, const spw_launch *launch, failure *error)
 {
     gpu *self = (gpu *)base;
     const spw_build *build = &self->build;
     uint32_t blocks = (launch->workers + build->block_workers - 1) / build->block_workers;
-    return launch_kernel(self, self->work, blocks, build->block_threads, build->shared_bytes,
-                         launch, error);
+    return mark_time(self, self->began, error) &&
+           launch_kernel(self, self->work, blocks, build->block_threads, build->shared_bytes,
+                         launch, error) &&
+           mark_time(self, self->ended, error);
+}
+
+static double gpu_time_launch(device *base)
+{
+    gpu *self = (gpu *)base;
+    float milliseconds = 0;
+    cudaEventElapsedTime(&milliseconds, self->began, self->ended);
+    return (double)milliseconds / 1e3;
 }
 
 static bool describe_step(gpu *self, failure *error)
@@ -294,6 +311,10 @@ static void gpu_close(device *base)
     for (size_t i = 0; i < COUNT_OF(streams); i++)
         if (streams[i] != NULL)
             cudaStreamDestroy(streams[i]);
+    cudaEvent_t events[] = {self->began, self->ended};
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        if (events[i] != NULL)
+            cudaEventDestroy(events[i]);
     if (self->word != NULL)
         cudaFreeHost(self->word);
     if (self->driver != NULL)
@@ -314,6 +335,7 @@ static const device_methods gpu_methods = {
     .peek = gpu_peek,
     .poke = gpu_poke,
     .wait = gpu_wait,
+    .time_launch = gpu_time_launch,
     .close = gpu_close,
 };
 
@@ -371,6 +393,8 @@ static bool start_card(gpu *self, failure *error)
     cudaStream_t *streams[] = {&self->launches, &self->copies[0], &self->copies[1]};
     for (size_t i = 0; i < COUNT_OF(streams); i++)
         TRY(runtime_ok(cudaStreamCreateWithFlags(streams[i], cudaStreamNonBlocking), what, error));
+    TRY(runtime_ok(cudaEventCreate(&self->began), what, error));
+    TRY(runtime_ok(cudaEventCreate(&self->ended), what, error));
     TRY(runtime_ok(cudaMallocHost((void **)&self->word, sizeof *self->word), what, error));
 
     self->driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);

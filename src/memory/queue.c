@@ -330,6 +330,35 @@ bool queue_take(queue *self, void *items, uint64_t most, uint64_t *count, failur
     return true;
 }
 
+bool queue_peek(queue *self, uint64_t first, uint64_t count, void *items, failure *error)
+{
+    tiers *owner = &self->tiers;
+    char *next = items;
+    for (const batch_list *list = owner->lists; list < owner->lists + TIER_COUNT; list++) {
+        for (size_t i = 0; i < list->count && count > 0; i++) {
+            const batch *source = list->at[i];
+            uint64_t skipped = LESSER(first, source->end - source->begin);
+            uint64_t piece = LESSER(count, source->end - source->begin - skipped);
+            TRY(piece == 0 ||
+                tiers_read(owner, source, source->begin + skipped, piece, next, error));
+            first -= skipped;
+            count -= piece;
+            next += piece * owner->item_size;
+        }
+    }
+    return true;
+}
+
+bool queue_lend_page(queue *self, char **page, failure *error)
+{
+    return tiers_take_page(&self->tiers, page, error) && tiers_finish_copies(&self->tiers, error);
+}
+
+void queue_return_page(queue *self, char *page)
+{
+    pages_give_back(device_pool(self), page);
+}
+
 static bool list_file(queue *self, const store_part *file, part_list *saved, failure *error)
 {
     TRY(store_seal_items(self->tiers.store, file, error));

@@ -62,6 +62,13 @@ uint64_t queue_count_loose(const queue *self);
 /* Removes up to `most` of those, the last in line first. */
 CHECKED bool queue_take(queue *self, void *items, uint64_t most, uint64_t *count, failure *error);
 
+/* Copies items and leaves them there. Their numbers, from 0, hold until the queue changes. */
+CHECKED bool queue_peek(queue *self, uint64_t first, uint64_t count, void *items, failure *error);
+
+/* Lends one page of the device's, between two launches. */
+CHECKED bool queue_lend_page(queue *self, char **page, failure *error);
+void queue_return_page(queue *self, char *page);
+
 /* Makes all items durable and lists them in `saved`. Files that are safe already are not written
  * again. A launch may be running. */
 CHECKED bool queue_save(queue *self, part_list *saved, failure *error);

@@ -216,7 +216,7 @@ bool tiers_evict(tiers *self, batch *evicted, failure *error)
     return true;
 }
 
-static bool take_device_page(tiers *self, char **page, failure *error)
+bool tiers_take_page(tiers *self, char **page, failure *error)
 {
     page_pool *pool = &self->pools[TIER_DEVICE];
     while ((*page = pages_take(pool)) == NULL) {
@@ -242,7 +242,7 @@ static batch *list_device_batch(tiers *self, int64_t turn, char *page, uint64_t 
 bool tiers_new_batch(tiers *self, int64_t turn, batch **made, failure *error)
 {
     char *page = NULL;
-    TRY(take_device_page(self, &page, error));
+    TRY(tiers_take_page(self, &page, error));
     *made = list_device_batch(self, turn, page, 0);
     return true;
 }
@@ -265,7 +265,7 @@ bool tiers_load_soonest(tiers *self, failure *error)
 {
     /* Making room can move batches, so the soonest is known only afterwards. */
     char *page = NULL;
-    TRY(take_device_page(self, &page, error));
+    TRY(tiers_take_page(self, &page, error));
     batch *soonest = tiers_soonest_away(self);
     bool on_disk = soonest->where == TIER_DISK;
     if (!(on_disk ? load_from_disk(self, soonest, page, error)

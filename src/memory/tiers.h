@@ -48,6 +48,9 @@ void tiers_add_file(tiers *self, int64_t turn, const store_part *part);
  */
 void tiers_consume(tiers *self, batch *source, uint64_t count);
 
+/* A page of the device's pool, for which batches may be moved away. */
+CHECKED bool tiers_take_page(tiers *self, char **page, failure *error);
+
 /* A listed, empty batch on the device, for which others may be moved away. */
 CHECKED bool tiers_new_batch(tiers *self, int64_t turn, batch **made, failure *error);
 
