@@ -32,6 +32,8 @@ extern const command run_command;
 extern const command resume_command;
 extern const command batch_command;
 extern const command batch_worker_command; /* not listed */
+extern const command estimate_command;
+extern const command tune_command;
 extern const command new_command;
 extern const command check_command;
 extern const command build_command;

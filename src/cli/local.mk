@@ -16,6 +16,7 @@ spillway_SOURCES += \
 	src/cli/csv.c \
 	src/cli/csv.h \
 	src/cli/devices.c \
+	src/cli/estimate.c \
 	src/cli/export.c \
 	src/cli/help.c \
 	src/cli/json.c \
@@ -34,6 +35,7 @@ spillway_SOURCES += \
 	src/cli/summary.h \
 	src/cli/trial.c \
 	src/cli/trial.h \
+	src/cli/tune.c \
 	src/cli/verify.c
 
 # The report's page, with its style and scripts in place, as the bytes of an array.

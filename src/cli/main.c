@@ -11,6 +11,8 @@ const command *const all_commands[] = {
     &run_command,
     &resume_command,
     &batch_command,
+    &estimate_command,
+    &tune_command,
     &new_command,
     &check_command,
     &build_command,

@@ -14,9 +14,11 @@ typedef struct {
     bool resume, force;
     bool json, quiet, help;
     bool man_page;
-    uint32_t sm;      /* check --sm */
-    uint32_t at_once; /* batch --at-once */
-    double patience;  /* batch --large-after */
+    uint32_t sm;           /* check --sm */
+    uint32_t at_once;      /* batch --at-once */
+    double patience;       /* batch --large-after */
+    uint32_t gpus;         /* estimate --gpus */
+    double sample_seconds; /* estimate --sample-time, tune --trial-time */
 } arguments;
 
 /* A way to read an option's value into a member of `arguments`. */

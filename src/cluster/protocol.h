@@ -12,7 +12,8 @@ enum {
     WISH_CHECKPOINT = 1,
     WISH_STOP = 2,
     WISH_FIRST_HIT = 4,
-    WISH_FAIL = 8
+    WISH_FAIL = 8,
+    WISH_ESTIMATE = 16
 };
 
 /* The rank as it is now. Amounts are in items. */
@@ -27,7 +28,6 @@ typedef struct {
     int64_t bound;    /* see run_figures */
     int64_t best;     /* see run_figures */
     rank_load load;
-    double steps_left; /* an estimate; NaN if it has none */
 } rank_status;
 
 /* What the latest sweep found. */
@@ -35,7 +35,6 @@ typedef struct {
     uint64_t number; /* sweeps completed */
     int64_t bound, best;
     rank_load load;
-    double steps_left;
     uint64_t room; /* of all ranks together: while it is 0, surplus has nowhere to go */
 } cluster_view;
 

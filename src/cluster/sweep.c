@@ -44,7 +44,6 @@ static void add_view(cluster_view *sum, const cluster_view *part)
     sum->bound = LESSER(sum->bound, part->bound);
     sum->best = LESSER(sum->best, part->best);
     history_add_load(&sum->load, &part->load);
-    sum->steps_left += part->steps_left;
     sum->room += LESSER(part->room, UINT64_MAX - sum->room);
 }
 
@@ -71,7 +70,6 @@ static sweep_tally own_tally(const member *rank)
                          .view = {.bound = status->bound,
                                   .best = status->best,
                                   .load = status->load,
-                                  .steps_left = status->idle ? 0 : status->steps_left,
                                   .room = status->room},
                          .havens = {{.room = status->room, .rank = rank->setup.rank}}};
 }

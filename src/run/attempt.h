@@ -3,6 +3,7 @@
 #define RUN_ATTEMPT_H
 
 #include "run/alarms.h"
+#include "run/outlook.h"
 #include "run/progress.h"
 #include "run/run.h"
 #include "run/search.h"
@@ -24,6 +25,7 @@ typedef struct {
     input *input;
     search search;
     alarms alarms;
+    outlook outlook;
     progress progress; /* the leader's */
 
     double began;          /* this attempt, by clock_now */

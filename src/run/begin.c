@@ -9,8 +9,6 @@
 
 #include "base/clock.h"
 
-#define USUAL_STALL_SECONDS 600.0
-
 /* FILE or FILE:/DATASET, such that it can be opened from any folder. */
 static bool absolute_input(const char *given, char *absolute, failure *error)
 {

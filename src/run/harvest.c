@@ -1,6 +1,7 @@
 #include "run/harvest.h"
 
 #include "base/record.h"
+#include "store/result_part.h"
 
 void harvest_close(harvest *self)
 {
@@ -38,7 +39,7 @@ static size_t inspect_records(harvest *self, size_t size)
     size_t at = 0;
     while (at + least <= size) {
         result_view result = record_result_at(shape, self->staging + at);
-        if (at + result.size > size)
+        if (result.length > shape->list.length || at + result.size > size)
             break;
         at += result.size;
         self->count++;
@@ -52,6 +53,14 @@ static size_t inspect_records(harvest *self, size_t size)
     return at;
 }
 
+static void add_to_digest(harvest *self, size_t size)
+{
+    result_clear_padding(self->shape, self->staging, size);
+    for (size_t at = 0; at < size;)
+        at += result_block_extend(self->shape, &(block_entry){0}, &self->digest, self->staging + at,
+                                  size - at);
+}
+
 bool harvest_fetch(harvest *self, failure *error)
 {
     while (self->waiting_bytes > 0) {
@@ -61,6 +70,8 @@ bool harvest_fetch(harvest *self, failure *error)
         if (size == 0)
             return FAIL(error, "a step overwrote the results; `spillway check` can find the line");
         tighten_to_kth_best(self);
+        if (self->wants_digest)
+            add_to_digest(self, size);
         if (self->store != NULL)
             TRY(store_add_results(self->store, self->staging, size, error));
         self->waiting += size;

@@ -15,7 +15,9 @@ typedef struct {
 
     const char *waiting; /* results on the device that have yet to be fetched */
     uint64_t waiting_bytes;
-    uint64_t count; /* fetched since the caller last cleared it */
+    uint64_t count;    /* fetched since the caller last cleared it */
+    bool wants_digest; /* set where there is no store to make one */
+    uint64_t digest;
 
     int64_t best, bound;  /* see run_figures */
     LIST(int64_t) scores; /* for the best K: at least the K best of this rank's */

@@ -46,6 +46,8 @@ uint32_t attempt_wishes(attempt *self)
     uint32_t wishes = self->stop_reason != NULL ? WISH_STOP : 0;
     if (self->leader && now >= self->alarms.checkpoint_at)
         wishes |= WISH_CHECKPOINT;
+    if (self->leader && outlook_is_due(&self->outlook, own))
+        wishes |= WISH_ESTIMATE;
     if (own->harvest.goal.keep == SPW_FIRST_HIT && own->harvest.best != INT64_MAX)
         wishes |= WISH_FIRST_HIT;
     return wishes;
@@ -77,7 +79,7 @@ static trade_news search_until_verdict(attempt *self, market *trading, failure *
         if (error->status != STATUS_OK || !advance(own, !market_is_unloading(trading), wait, error))
             clock_sleep(wait);
 
-        trade_news news = market_trade(trading, attempt_wishes(self), NAN);
+        trade_news news = market_trade(trading, attempt_wishes(self));
         own->harvest.bound = LESSER(own->harvest.bound, news.view.bound);
         if (self->leader)
             progress_update(&self->progress, &self->state, self->store, &news.view,
@@ -101,6 +103,12 @@ static bool search_round(attempt *self, market *trading, bool *stopped, failure 
         if (news.verdict == VERDICT_DONE || self->first_hit)
             return attempt_close_round(self, error);
 
+        if (news.wishes == WISH_ESTIMATE) {
+            double steps = outlook_estimate(&self->outlook, &self->search, self->ranks, error);
+            progress_expect(&self->progress, steps);
+            trade_resume(trading->trade);
+            continue;
+        }
         *stopped = (news.wishes & WISH_STOP) != 0;
         if (*stopped && self->leader && !self->progress.silent)
             log_note("stopping for %s",
@@ -132,6 +140,7 @@ bool attempt_search(attempt *self, bool *stopped, failure *error)
     /* A rank with a step that never returns names the cause before the others give up on it. */
     cluster_set_stall_limit(self->ranks, 2 * self->stall_seconds + MOST_SLICE_SECONDS);
     self->searching_since = clock_now();
+    outlook_init(&self->outlook, &self->search);
     bool searched = search_round(self, &trading, stopped, error);
     market_close(&trading);
     if (slot != NULL)

@@ -105,7 +105,7 @@ static bool is_running_dry(market *self)
     return dry;
 }
 
-static trade_news poll_trade(market *self, uint32_t wishes, double steps_left)
+static trade_news poll_trade(market *self, uint32_t wishes)
 {
     search *own = self->search;
     bool failed = self->error->status != STATUS_OK;
@@ -123,7 +123,6 @@ static trade_news poll_trade(market *self, uint32_t wishes, double steps_left)
         .bound = own->harvest.bound,
         .best = own->harvest.best,
         .load = own->load,
-        .steps_left = steps_left,
     };
     trade_news news = trade_poll(self->trade, &status);
     if (status.surplus == 0)
@@ -153,10 +152,10 @@ static bool shed_for_thieves(market *self)
     return true;
 }
 
-trade_news market_trade(market *self, uint32_t wishes, double steps_left)
+trade_news market_trade(market *self, uint32_t wishes)
 {
     search *own = self->search;
-    trade_news news = poll_trade(self, wishes, steps_left);
+    trade_news news = poll_trade(self, wishes);
     if (news.verdict != VERDICT_SEARCH || !news.wants_spare || self->error->status != STATUS_OK ||
         clock_now() < self->next_shed_at)
         return news;
@@ -167,7 +166,7 @@ trade_news market_trade(market *self, uint32_t wishes, double steps_left)
     if (!shed_for_thieves(self))
         return news;
     self->displaying = true;
-    news = poll_trade(self, wishes, steps_left);
+    news = poll_trade(self, wishes);
     self->displaying = false;
     news.eventful = true;
     return news;

@@ -26,7 +26,7 @@ void market_close(market *self);
 
 /* Trades whatever is due. When thieves wait, it ends the launch, and serves them at a later call.
  */
-trade_news market_trade(market *self, uint32_t wishes, double steps_left);
+trade_news market_trade(market *self, uint32_t wishes);
 
 /* Whether the rank is sending overflow to ranks with room, and should make no more meanwhile. */
 bool market_is_unloading(const market *self);

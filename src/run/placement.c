@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/machine.h"
+#include "run/tuning.h"
 #include "workload/compile.h"
 
 /* A longer map is cut short. */
@@ -226,17 +227,48 @@ static bool share_code(cluster *ranks, const problem *source, const step_target 
     return true;
 }
 
-bool placement_load(cluster *ranks, const problem *source, const step_tuning *tuning,
-                    loaded_step *step, failure *error)
+step_target placement_target(const device *processor, const problem *source,
+                             const step_tuning *tuning)
 {
-    device *processor = step->device;
     bool on_gpu = processor->identity.backend == BACKEND_GPU;
-    step_target target = {
+    return (step_target){
         .backend = processor->identity.backend,
         .architecture = on_gpu ? processor->identity.architecture : compile_cpu_architecture(),
         .breadth_first = (uint32_t)source->settings.breadth_first,
         .tuning = *tuning,
     };
+}
+
+/* Rank 0 looks in the cache for all that have its kind of device. */
+static void add_remembered_tuning(cluster *ranks, const problem *source, const loaded_step *step,
+                                  step_target *target)
+{
+    const device_identity *own = &step->device->identity;
+    struct {
+        device_identity identity;
+        step_tuning tuning;
+    } remembered = {.identity = *own};
+    if (cluster_rank(ranks) == 0)
+        remembered.tuning = tuning_recall(source, target, own->name);
+    cluster_broadcast(ranks, 0, &remembered, sizeof remembered);
+    if (remembered.identity.backend != own->backend ||
+        strcmp(remembered.identity.name, own->name) != 0)
+        return;
+    step_tuning given = target->tuning;
+    tuning_fill(&target->tuning, &remembered.tuning);
+    if (cluster_rank(ranks) == 0 && !step->device->has_neighbours &&
+        !tuning_equals(&target->tuning, &given) && !tuning_equals(&target->tuning, &step->tuning))
+        log_note("using the tuning that `spillway tune` found: %s",
+                 tuning_describe(&target->tuning).text);
+}
+
+bool placement_load(cluster *ranks, const problem *source, const step_tuning *tuning,
+                    loaded_step *step, failure *error)
+{
+    device *processor = step->device;
+    step_target target = placement_target(processor, source, tuning);
+    add_remembered_tuning(ranks, source, step, &target);
+    step->tuning = target.tuning;
     step_target *targets = cluster_gather_all(ranks, &target, sizeof target);
     step_code code = {0};
     bool loaded = share_code(ranks, source, targets, &code, error) &&

@@ -14,7 +14,12 @@ CHECKED bool placement_survey(cluster *ranks, backend_kind backend, rank_place *
 CHECKED bool placement_open(cluster *ranks, const run_options *options, device **opened,
                             memory_budget *budget, failure *error);
 
-/* Loads the problem's step on `step->device`. One rank compiles for all that have the same kind. */
+/* Not collective. */
+step_target placement_target(const device *processor, const problem *source,
+                             const step_tuning *tuning);
+
+/* Loads the problem's step on `step->device`. One rank compiles for all that have the same kind.
+ * What `tuning` leaves unset is as `spillway tune` found best, if it was run. */
 CHECKED bool placement_load(cluster *ranks, const problem *source, const step_tuning *tuning,
                             loaded_step *step, failure *error);
 

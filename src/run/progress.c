@@ -30,6 +30,14 @@ void progress_init(progress *self, const manifest *state, uint64_t attempt, doub
         .published_at = seconds,
         .started_at = seconds,
     };
+    if (state->outcome.figures.fraction_done > 0)
+        self->expected_steps = self->steps_before / state->outcome.figures.fraction_done;
+}
+
+void progress_expect(progress *self, double steps)
+{
+    if (!isnan(steps))
+        self->expected_steps = self->steps_before + steps;
 }
 
 static void add_sample(progress *self, manifest *state, const rank_load *load, int64_t best,
@@ -71,9 +79,10 @@ static void show_line(progress *self, const manifest *state, const rank_load *lo
         fprintf(text, ", best %s", units_decimal((int128)sense * self->best).text);
     else if (load->results > 0)
         fprintf(text, ", %s results", units_rough(self->results_before + load->results).text);
-    if (figures->fraction_done >= 0)
-        fprintf(text, ", about %.0f%% done and %s left", 100 * figures->fraction_done,
-                units_time(figures->seconds_left).text);
+    if (figures->seconds_left >= 0)
+        fprintf(text, ", about %.0f%% done and %s left%s", 100 * figures->fraction_done,
+                units_time(figures->seconds_left).text,
+                state->problem.settings.round > 0 ? " in this round" : "");
     fclose(text);
     log_progress(line);
     self->shown_at = seconds;
@@ -84,10 +93,11 @@ static void update_estimate(const progress *self, run_figures *figures, const cl
                             double seconds)
 {
     double done = self->steps_before + view->load.steps;
-    bool known = view->steps_left >= 0 && view->load.steps > 0;
-    figures->fraction_done = known ? done / (done + view->steps_left) : -1;
-    figures->seconds_left =
-        known ? view->steps_left / view->load.steps * (seconds - self->started_at) : -1;
+    double left = self->expected_steps - done;
+    figures->fraction_done = left > 0 ? done / self->expected_steps : -1;
+    figures->seconds_left = left > 0 && view->load.steps > 0
+                                ? left / view->load.steps * (seconds - self->started_at)
+                                : -1;
 }
 
 void progress_update(progress *self, manifest *state, store *files, const cluster_view *view,

@@ -241,7 +241,12 @@ bool search_collect(search *self, double seconds, failure *error)
     if (!self->crew.running)
         return take_stock(self, error);
     return !self->crew.stopping || clock_now() < self->stop_requested_at + self->stall_seconds ||
-           FAIL(error,
+           search_fail_for_stall(self, error);
+}
+
+bool search_fail_for_stall(const search *self, failure *error)
+{
+    return FAIL(error,
                 "a step has not returned for %s; if it is meant to take that long, let it call "
                 "spw_should_yield, or raise --stall-limit",
                 units_time(self->stall_seconds).text);

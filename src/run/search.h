@@ -7,11 +7,14 @@
 #include "run/harvest.h"
 #include "store/input.h"
 
+#define USUAL_STALL_SECONDS 600.0
+
 /* A step that is loaded on a device. */
 typedef struct {
     device *device;
     spw_build build;
     uint32_t most_workers;
+    step_tuning tuning;
 } loaded_step;
 
 typedef struct {
@@ -64,6 +67,9 @@ void search_request_stop(search *self);
 
 /* Waits up to `seconds` for a running launch to end, and then takes stock of it. */
 CHECKED bool search_collect(search *self, double seconds, failure *error);
+
+/* Reports a launch that has ignored a request to stop for too long, and is false. */
+CHECKED bool search_fail_for_stall(const search *self, failure *error);
 
 /* Ends any launch and fetches its results: the quiet point. */
 CHECKED bool search_pause(search *self, failure *error);

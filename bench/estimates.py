@@ -1,0 +1,101 @@
+#!/usr/bin/env python3
+"""Checks `spillway estimate` against whole runs.
+
+Fails unless the steps and the time are each within a factor of 2 in 9 cases of 10. An estimate that
+is withheld counts as a miss. The large cases suit a GPU, and the small ones a few cores.
+"""
+
+import argparse
+import itertools
+import json
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+FACTOR = 2
+LEAST_SHARE = 0.9
+
+# VERTICES-PERCENT.txt is a random graph with that share of all edges.
+CASES = {
+    "large": [
+        "queens -n 20",
+        "queens -n 21",
+        "uts -t 1 -a 3 -b 4 -d 17 -r 19",
+        "uts -t 1 -a 0 -b 4 -d 38 -r 34",
+        "uts -t 1 -a 2 -b 7 -d 34 -r 220",
+        "flowshop ta056 --bound 3672",
+        "flowshop ta057 --bound 3680",
+        "flowshop ta023 --bound 2326",
+        "cliques 300-75.txt",
+        "cliques 1500-50.txt",
+    ],
+    "small": [
+        "queens -n 16",
+        "queens -n 17",
+        "uts --tree T1L",
+        "uts --tree T2L",
+        "uts -t 1 -a 0 -b 4 -d 26 -r 34",
+        "flowshop ta030 --bound 2178",
+        "flowshop ta029 --bound 2237",
+        "flowshop ta056 --bound 3650",
+        "cliques 200-70.txt",
+        "cliques 700-45.txt",
+    ],
+}
+
+
+def write_graph(path):
+    vertices, percent = map(int, path.stem.split("-"))
+    chance = random.Random(vertices)
+    pairs = itertools.combinations(range(vertices), 2)
+    path.write_text("".join(f"{a} {b}\n" for a, b in pairs if 100 * chance.random() < percent))
+
+
+def compare(figure, truth):
+    """The ratio of the estimate to the truth, or NaN, and whether the range holds the truth."""
+    holds = figure["low"] <= truth <= (figure["high"] or float("inf"))
+    return (figure["estimate"] or float("nan")) / truth, holds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to spillway.")
+    parser.add_argument("--program", default="spillway")
+    parser.add_argument("--size", choices=CASES, default="large")
+    parser.add_argument("--case", action="append", help="a workload and its options, instead")
+    parser.add_argument("--sample-time", default="5s")
+    given, options = parser.parse_known_args()
+
+    def ask(*words):
+        command = [given.program, *words, *options, "--json", "--quiet"]
+        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+    print(f"{'case':36}{'steps':>9}{'seconds':>9}  estimate / truth (* outside its range)")
+    cases = given.case or CASES[given.size]
+    hits = {"steps": 0, "seconds": 0}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for case in cases:
+            words = case.split()
+            if words[0] == "cliques" and not Path(words[1]).exists():
+                words[1] = folder / words[1]
+                write_graph(words[1])
+            run = ask("run", *words, "-o", folder / "run.h5", "--force")
+            estimate = ask("estimate", *words, "--sample-time", given.sample_time)
+            truths = {"steps": run["steps"], "seconds": run["seconds"]["search"]}
+            row = f"{case:36}{truths['steps']:9.2e}{truths['seconds']:9.2f}"
+            for figure, truth in truths.items():
+                ratio, holds = compare(estimate[figure], truth)
+                hits[figure] += 1 / FACTOR <= ratio <= FACTOR
+                row += f"  {figure} {ratio:5.2f}{' ' if holds else '*'}"
+            descents = f"{estimate['descents']} x {estimate['width']}"
+            print(f"{row}  {estimate['basis']}, {descents}", flush=True)
+
+    for figure, count in hits.items():
+        print(f"{figure}: {count} of {len(cases)} within a factor of {FACTOR}")
+    return int(min(hits.values()) < LEAST_SHARE * len(cases))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

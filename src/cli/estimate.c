@@ -1,0 +1,250 @@
+/* `spillway estimate`: what a run would cost, from a short search and samples of its tree. */
+#include <math.h>
+
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/json.h"
+#include "run/forecast.h"
+#include "run/rehearsal.h"
+
+#define USUAL_SAMPLE_SECONDS 5.0
+
+/* The share of the time that goes to the real search. */
+#define SEARCH_SHARE 0.2
+
+/* The speed of a short search is off from a whole one's by up to about this factor. */
+#define SPEED_DOUBT 1.25
+
+/* With an interval that reaches further than this factor, the estimate itself is not given. */
+#define MOST_DOUBT 3.0
+
+typedef enum {
+    BASIS_EXACT,
+    BASIS_SAMPLED,
+    BASIS_FURTHER_ROUNDS,
+    BASIS_BOUND_MOVES,
+    BASIS_FIRST_HIT,
+    BASIS_UNKNOWN
+} basis;
+
+static const struct {
+    const char *name, *meaning;
+} bases[] = {
+    [BASIS_EXACT] = {"exact", "Every item was stepped."},
+    [BASIS_SAMPLED] = {"sampled", "The ranges are meant to hold 19 times in 20."},
+    [BASIS_FURTHER_ROUNDS] =
+        {"further rounds",
+         "Further rounds follow, which cannot be sampled before the first has ended."},
+    [BASIS_BOUND_MOVES] =
+        {"bound moves", "The bound is still tightening, so the run may cost far less than the "
+                        "upper figures. For a firm estimate, give it a bound that nothing beats."},
+    [BASIS_FIRST_HIT] = {"first hit", "The run ends at its first hit, which may come at any time."},
+    [BASIS_UNKNOWN] = {"unknown", "This tree defeats sampling: it is too deep or too uneven for "
+                                  "the time given. A longer --sample-time may help."},
+};
+
+/* A `value` is NaN where only limits are known. */
+typedef struct {
+    basis basis;
+    interval steps, results, seconds;
+    double steps_a_second; /* of one device */
+    uint32_t descents;
+    uint64_t width;
+    uint32_t gpus; /* 0 on the CPU */
+} estimate;
+
+static interval exactly(double value)
+{
+    return (interval){value, value, value};
+}
+
+static interval between(double low, double high)
+{
+    return (interval){(double)NAN, low, fmax(low, high)};
+}
+
+/* What the real search has seen is there for certain. */
+static interval at_least(interval sampled, double seen)
+{
+    if (!(sampled.high <= MOST_DOUBT * sampled.value))
+        return between(seen, (double)INFINITY);
+    return (interval){fmax(sampled.value, seen), fmax(sampled.low, seen), fmax(sampled.high, seen)};
+}
+
+static bool sample_tree(const rehearsal *stage, const run_figures *searched, double seconds,
+                        estimate *made, failure *error)
+{
+    search own;
+    forecast sampled;
+    bool opened = rehearsal_open_search(stage, searched->bound, &own, error);
+    if (opened)
+        search_add_part(&own, &stage->whole);
+    bool succeeded = opened && forecast_make(&own, seconds, made->steps_a_second, &sampled, error);
+    search_close(&own);
+    TRY(succeeded);
+
+    double steps_seen = (double)(searched->counts.stepped + searched->counts.pending);
+    made->descents = sampled.descents;
+    made->width = sampled.width;
+    made->steps = at_least(sampled.steps, steps_seen);
+    made->results = at_least(sampled.results, (double)searched->results);
+    made->basis = sampled.exact              ? BASIS_EXACT
+                  : isnan(made->steps.value) ? BASIS_UNKNOWN
+                                             : BASIS_SAMPLED;
+
+    const problem_goal *goal = &stage->problem.settings.goal;
+    if (goal->keep == SPW_FIRST_HIT || sampled.beat_bound || searched->bound < goal->bound) {
+        made->basis = goal->keep == SPW_FIRST_HIT ? BASIS_FIRST_HIT : BASIS_BOUND_MOVES;
+        made->steps = between((double)searched->counts.stepped, steps_seen + made->steps.high);
+        made->results = between(0, (double)INFINITY);
+    }
+    return true;
+}
+
+/* Asks the workload what it would do if the round ended now, with nothing found. This is the last
+ * use of the problem, which that changes. */
+static bool has_further_rounds(rehearsal *stage, run_outcome *outcome)
+{
+    bool again = false;
+    outcome->figures.best = INT64_MAX;
+    return !workload_next_round(stage->workload, &stage->problem, &stage->step.build.shape, outcome,
+                                &again, &(failure){0}) ||
+           again;
+}
+
+static void convert_to_time(const rehearsal *stage, estimate *made)
+{
+    double rate = made->steps_a_second * GREATER(made->gpus, 1);
+    double setup = stage->setup_seconds;
+    if (made->steps.high == 0)
+        made->seconds = exactly(setup);
+    else
+        made->seconds = (interval){setup + made->steps.value / rate,
+                                   setup + made->steps.low / rate / SPEED_DOUBT,
+                                   setup + made->steps.high / rate * SPEED_DOUBT};
+}
+
+static bool make_estimate(rehearsal *stage, double seconds, estimate *made, failure *error)
+{
+    rehearsed trial;
+    double deadline = clock_now() + seconds;
+    stage->scatters = true;
+    TRY(rehearsal_search(stage, SEARCH_SHARE * seconds, &trial, error));
+    const run_figures *figures = &trial.outcome.figures;
+    made->steps_a_second = (double)figures->counts.stepped / figures->search_seconds;
+    made->steps = exactly((double)figures->counts.stepped);
+    made->results = exactly((double)figures->results);
+    /* An optimisation keeps results on the way that better ones will displace. */
+    if (stage->problem.settings.goal.sense != 0 && figures->results > 1)
+        made->results = between(1, (double)figures->results);
+
+    bool succeeded = figures->state == RUN_COMPLETE ||
+                     sample_tree(stage, figures, deadline - clock_now(), made, error);
+    if (succeeded && has_further_rounds(stage, &trial.outcome)) {
+        made->basis = BASIS_FURTHER_ROUNDS;
+        made->steps = between(made->steps.low, (double)INFINITY);
+        made->results = between(0, (double)INFINITY);
+    }
+    convert_to_time(stage, made);
+    outcome_free(&trial.outcome);
+    return succeeded;
+}
+
+static void print_interval(const char *label, interval figure, short_text (*write)(double))
+{
+    printf("  %-8s ", label);
+    if (figure.low == figure.high)
+        puts(write == units_rough ? units_decimal((int128)figure.low).text
+                                  : write(figure.low).text);
+    else if (!isnan(figure.value))
+        printf("about %s (%s to %s)\n", write(figure.value).text, write(figure.low).text,
+               write(figure.high).text);
+    else if (isfinite(figure.high))
+        printf("between %s and %s\n", write(figure.low).text, write(figure.high).text);
+    else if (figure.low > 0)
+        printf("unknown; at least %s\n", write(figure.low).text);
+    else
+        puts("unknown");
+}
+
+static void print_estimate(const rehearsal *stage, const estimate *made)
+{
+    const char *device_name = stage->step.device->identity.name;
+    if (made->gpus > 0)
+        printf("%s on %u x %s\n", stage->problem.settings.workload, made->gpus, device_name);
+    else
+        printf("%s on this CPU\n", stage->problem.settings.workload);
+    print_interval("steps", made->steps, units_rough);
+    if (stage->step.build.shape.result.size > 0)
+        print_interval("results", made->results, units_rough);
+    print_interval("time", made->seconds, units_time);
+    puts(bases[made->basis].meaning);
+    if (made->basis == BASIS_SAMPLED && stage->problem.settings.goal.sense != 0)
+        puts("No sample beat the bound. If the run does, it will cost less.");
+    const char *speed_of =
+        made->gpus == 0   ? "this CPU, not a GPU; for the time on GPUs, estimate on one of them"
+        : made->gpus == 1 ? "this GPU"
+                          : "one GPU, and assumes that all are kept as busy";
+    printf("The time is from %s steps a second on %s.\n", units_rough(made->steps_a_second).text,
+           speed_of);
+}
+
+static void print_json_interval(const char *name, interval figure)
+{
+    printf(", \"%s\": {\"estimate\": ", name);
+    json_real(figure.value, stdout);
+    fputs(", \"low\": ", stdout);
+    json_real(figure.low, stdout);
+    fputs(", \"high\": ", stdout);
+    json_real(figure.high, stdout);
+    putchar('}');
+}
+
+static void print_json(const rehearsal *stage, const estimate *made)
+{
+    fputs("{\"workload\": ", stdout);
+    json_text(stage->problem.settings.workload, stdout);
+    printf(", \"basis\": \"%s\", \"backend\": \"%s\", \"gpus\": %u", bases[made->basis].name,
+           made->gpus > 0 ? "gpu" : "cpu", made->gpus);
+    print_json_interval("steps", made->steps);
+    print_json_interval("results", made->results);
+    print_json_interval("seconds", made->seconds);
+    fputs(", \"steps_a_second\": ", stdout);
+    json_real(made->steps_a_second, stdout);
+    printf(", \"descents\": %u, \"width\": %s}\n", made->descents, units_decimal(made->width).text);
+}
+
+static bool execute_estimate(invocation *call, failure *error)
+{
+    const arguments *given = &call->given;
+    double seconds = given->sample_seconds > 0 ? given->sample_seconds : USUAL_SAMPLE_SECONDS;
+    rehearsal stage;
+    estimate made = {0};
+    bool succeeded = rehearsal_open(&stage, &given->run, error);
+    if (succeeded && stage.step.device->identity.backend == BACKEND_GPU)
+        made.gpus = GREATER(given->gpus, 1);
+    succeeded = succeeded && make_estimate(&stage, seconds, &made, error);
+    if (succeeded)
+        (given->json ? print_json : print_estimate)(&stage, &made);
+    rehearsal_close(&stage);
+    return succeeded;
+}
+
+static const option estimate_options[] = {
+    VALUE_OPTION("--gpus", "N", count_value, gpus,
+                 "give the time for this many GPUs like this one (default 1)"),
+    VALUE_OPTION("--sample-time", "TIME", time_value, sample_seconds,
+                 "how long to search and sample (default 5s)"),
+    {0}};
+
+const command estimate_command = {
+    .name = "estimate",
+    .summary = "predict a run's steps, results and time",
+    .details = "Samples the workload's tree through its ordinary step, and times a short search. "
+               "Gives each figure with a range, or says why it cannot. Writes no file.",
+    .syntax = {.operand = "WORKLOAD",
+               .has_workload = true,
+               .tables = {estimate_options, problem_options, source_options, device_options,
+                          json_options, quiet_options}},
+    .execute = execute_estimate,
+};

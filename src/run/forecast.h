@@ -1,0 +1,28 @@
+/* How much work a search has left, with an interval, from independent descents. */
+#ifndef RUN_FORECAST_H
+#define RUN_FORECAST_H
+
+#include "run/search.h"
+
+/* The interval is meant to hold the truth 19 times in 20. `high` is infinite if nothing bounds it.
+ */
+typedef struct {
+    double value, low, high;
+} interval;
+
+typedef struct {
+    interval steps, results;
+    uint32_t descents; /* that the figures rest on; with none, they are 0 to infinity */
+    uint64_t width;    /* the most items a level that one of those kept */
+    bool exact;        /* every item was stepped */
+    bool too_deep;     /* the samples lost their way, so that the figures mean little */
+    bool beat_bound;   /* the figures are for a bound that is going to tighten */
+} forecast;
+
+/* Samples for up to about `seconds` at the search's quiet point, and leaves the search as it was.
+ * `steps_a_second` is the search's speed. After a failure the search can go on, unless its device
+ * is stuck. */
+CHECKED bool forecast_make(search *own, double seconds, double steps_a_second, forecast *made,
+                           failure *error);
+
+#endif
