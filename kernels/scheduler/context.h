@@ -44,8 +44,8 @@ struct spw_context {
     /* This lane's next item, and its own stack. Arrays stay outside this struct: one that is
      * indexed at run time would drag all of it out of the registers. */
     spw_held *next;
-    bool has_next;
-    int32_t lane_top; /* in bytes from lane_stack */
+    uint32_t has_next; /* a bool would be packed with others, and cost instructions */
+    int32_t lane_top;  /* in bytes from lane_stack */
     char *lane_stack;
 
     /* The running step, by lane. */

@@ -83,6 +83,12 @@ SPW_INLINE uint32_t spw_block_fetch_or(uint32_t *word, uint32_t value)
     return old;
 }
 
+SPW_INLINE char *spw_hold_address(void *shared, uint32_t lane)
+{
+    (void)lane;
+    return shared;
+}
+
 /* Work usually comes within microseconds. When it does not, the core is left to others. */
 SPW_INLINE void spw_rest_thread(uint32_t looks)
 {

@@ -25,6 +25,13 @@ SPW_INLINE bool spw_sync_block(bool value)
     return __syncthreads_or(value);
 }
 
+/* The compiler would rather work out an address in shared memory anew at each use, in the innermost
+ * loop too. It cannot do that with the outcome of a shuffle. */
+SPW_INLINE char *spw_hold_address(void *shared, uint32_t lane)
+{
+    return (char *)__cvta_shared_to_generic(spw_shuffle(__cvta_generic_to_shared(shared), lane));
+}
+
 #if __CUDA_ARCH__ >= 800
 #define SPW_WARP_REDUCE(operation, value) __reduce_##operation##_sync(SPW_ALL_LANES, value)
 #endif

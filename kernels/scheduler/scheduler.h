@@ -56,8 +56,8 @@ SPW_INLINE void spw_run_thread(const spw_launch *launch, uint32_t block, uint32_
     context.bound =
         (int64_t)spw_shuffle64(spw_load64((const uint64_t *)&launch->control->bound), 0);
 #if SPW_LANE_ITEMS > 0
-    context.lane_stack =
-        (char *)&context.memory->lane_rows[1 + context.warp * SPW_LANE_ROWS][context.lane];
+    context.lane_stack = spw_hold_address(
+        &context.memory->lane_rows[1 + context.warp * SPW_LANE_ROWS][context.lane], context.lane);
 #endif
     spw_clear_totals(&context);
     spw_fill_block_memory(launch, context.memory, thread);
