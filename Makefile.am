@@ -26,6 +26,10 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = quickstart $(srcdir)/*.md bench docs ruff.toml
 
+# The manual keeps its layout, with the sources that it links to.
+nobase_doc_DATA = $(wildcard $(srcdir)/*.md $(srcdir)/docs/*.md $(srcdir)/docs/*/*.md \
+	$(builtin_sources) $(builtin_includes))
+
 include kernels/local.mk
 include kernels/workloads/local.mk
 include src/base/local.mk
@@ -37,6 +41,7 @@ include src/store/local.mk
 include src/run/local.mk
 include src/cli/local.mk
 include jobs/local.mk
+include examples/local.mk
 include bench/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk

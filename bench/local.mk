@@ -3,4 +3,5 @@ EXTRA_DIST += bench/README.md \
 	$(srcdir)/bench/*.py \
 	$(srcdir)/bench/*.c \
 	$(srcdir)/bench/*.cu* \
+	$(srcdir)/bench/plain/*.[ch] \
 	$(srcdir)/bench/baselines/*.cu*

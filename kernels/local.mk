@@ -2,6 +2,10 @@
 embedded_headers = $(sort $(wildcard $(srcdir)/kernels/spillway.h $(srcdir)/kernels/spillway/*.h \
 	$(srcdir)/kernels/scheduler/*.h $(srcdir)/kernels/standard/*.h))
 
+# Copies for people and their editors to read.
+nodist_include_HEADERS = kernels/spillway.h
+nodist_pkginclude_HEADERS = $(wildcard $(srcdir)/kernels/spillway/*.h)
+
 EXTRA_DIST += $(embedded_headers)
 nodist_libspillway_a_SOURCES += kernels/embedded.c
 CLEANFILES += kernels/embedded.c
