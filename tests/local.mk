@@ -11,7 +11,7 @@ endif
 
 EXTRA_DIST += pytest.ini tests/local-slurm tests/open-mpi.supp $(srcdir)/tests/*.py
 
-# For example: make check-runs PYTEST_FLAGS='--slow -k queens'
+# For example: make check PYTEST_FLAGS='--slow -k queens'
 PYTEST_FLAGS =
 
 # Three files at a time, because the tests spend much of their time waiting.
@@ -22,7 +22,7 @@ endif
 .PHONY: check-runs
 check-local: check-TESTS
 	@$(MAKE) check-runs
-check-runs: all
+check-runs: all-am
 	@$(cmocka_notice)
 	SPILLWAY='$(abs_builddir)/spillway' MPIRUN='$(MPIRUN)' PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest $(srcdir)/tests $(pytest_workers) $(PYTEST_FLAGS)
