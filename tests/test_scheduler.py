@@ -120,3 +120,11 @@ def test_a_faulty_step_ends_the_run_on_its_last_commit(spillway, fault, cause, r
 
 def test_a_long_step_can_yield(spillway):
     assert spillway.json("run", FAULTY, "--fault", 6)["steps"] == 100_000
+
+
+@pytest.mark.gpu
+def test_items_with_6_gb_of_scratch_run_in_a_fifth_of_that(spillway):
+    arguments = ["--pieces", 6144, "--scratch", 2**20, "--device-memory", "1.25G", "-o", "t.h5"]
+    assert spillway.json("run", TEAMS, *arguments)["results"] == 6144
+    with h5py.File(spillway.cwd / "t.h5") as run:
+        assert run["history/ranks"]["device_bytes"].max() <= 1.25 * 2**30

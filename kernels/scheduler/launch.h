@@ -6,7 +6,8 @@
  *   SPW_HOST 0, the workload's constants and the command line's -D
  *   SPW_EMULATED              1 for emulated lanes, else 0
  *   SPW_BREADTH_FIRST         0 or 1
- *   SPW_TUNED_BLOCK_WARPS, SPW_TUNED_QUANTUM, SPW_TUNED_LANE_DEPTH   as in step_tuning
+ *   SPW_TUNED_BLOCK_WARPS, SPW_TUNED_REGISTERS, SPW_TUNED_QUANTUM, SPW_TUNED_LANE_DEPTH
+ *                             as in step_tuning
  *   SPW_DATA_name             the array's index, counting ENTRY_DATA in order
  *   SPW_TABLE_name            its offset, with ENTRY_TABLE laid in order at multiples of 16 bytes
  *   SPW_TABLE_BYTES           their size, a multiple of 16; 0 if there are none

@@ -101,13 +101,6 @@ extern "C" __global__ void spw_describe(spw_build *build)
     spw_fill_build(build);
 }
 
-/* The assembler ignores a cap on registers for a kernel that has launch bounds. */
-#ifdef SPW_REGISTERS_CAPPED
-#define SPW_LAUNCH_BOUNDS
-#else
-#define SPW_LAUNCH_BOUNDS __launch_bounds__(SPW_BLOCK_THREADS)
-#endif
-
 extern "C" __global__ void SPW_LAUNCH_BOUNDS spw_work(const __grid_constant__ spw_launch launch)
 {
     extern __shared__ spw_quad spw_block_quads[];

@@ -45,6 +45,20 @@
 #endif
 #define SPW_BLOCK_THREADS (SPW_BLOCK_WARPS * SPW_LANES)
 
+/* Left alone, the compiler saves registers by working values out again, in the innermost loop too.
+ */
+#if SPW_TUNED_REGISTERS
+#undef SPW_REGISTERS
+#define SPW_REGISTERS SPW_TUNED_REGISTERS
+#endif
+#ifdef SPW_REGISTERS
+#define SPW_FITTING_BLOCKS (65536 / (SPW_REGISTERS) / SPW_BLOCK_THREADS)
+#define SPW_LAUNCH_BOUNDS                                                                          \
+    __launch_bounds__(SPW_BLOCK_THREADS, SPW_FITTING_BLOCKS > 0 ? SPW_FITTING_BLOCKS : 1)
+#else
+#define SPW_LAUNCH_BOUNDS __launch_bounds__(SPW_BLOCK_THREADS)
+#endif
+
 /* Lane stacks serve depth-first, thread-wide steps. On the CPU they cost nothing to deepen. */
 #if SPW_HAS_WIDE || SPW_BREADTH_FIRST || SPW_TUNED_LANE_DEPTH < 0
 #define SPW_LANE_ITEMS 0

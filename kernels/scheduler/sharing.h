@@ -9,26 +9,13 @@
 #define SPW_GROUP_WORKERS (32U * SPW_LANES)
 
 /* Enough for the taker to share in turn; more would only keep it waiting. */
-#ifndef SPW_MOST_GIVEN
 #define SPW_MOST_GIVEN 256U
-#endif
-#ifndef SPW_DEEP
-#define SPW_DEEP 2
-#endif
 
 /* The first group of warps can already use most of a GPU's arithmetic, and more would slow it if
  * their lanes were half empty. So each further group gets items only from a fuller stack. */
 #ifndef SPW_ITEMS_A_GROUP
 #define SPW_ITEMS_A_GROUP (SPW_GPU && !SPW_HAS_WIDE && SPW_LANE_ITEMS == 0 ? 32U : 0U)
 #endif
-
-#ifndef SPW_FEW_IDLE
-#define SPW_FEW_IDLE 128U
-#endif
-#ifndef SPW_SENIORITY_NS
-#define SPW_SENIORITY_NS (SPW_GPU ? 200000U : 0U)
-#endif
-#define SPW_MOST_SENIORITY 0x10000000U
 
 #define SPW_NOBODY UINT32_MAX
 
@@ -37,7 +24,6 @@ typedef struct {
     uint32_t group;
     uint32_t misses; /* looks in a row that found none */
     uint32_t random;
-    uint32_t seniority; /* nanoseconds of work since it was last idle, up to a ceiling */
 } spw_lookout;
 
 SPW_INLINE uint32_t spw_groups(spw_context *context)
@@ -66,9 +52,7 @@ SPW_INLINE uint32_t spw_find_idle(spw_context *context, spw_lookout *lookout)
     uint32_t first_word = lookout->group * SPW_LANES;
     uint32_t bits = spw_load(&context->launch->control->idle[first_word + context->lane]);
     uint32_t words = spw_ballot(bits != 0);
-    uint32_t idle = spw_across_warp32(context->lane, spw_popcount(bits), SPW_ADD);
-    uint32_t demands = lookout->group + (idle < SPW_FEW_IDLE);
-    if (words == 0 || lookout->seniority < demands * SPW_SENIORITY_NS) {
+    if (words == 0) {
         lookout->group++;
         lookout->misses += spw_others_wait(context, lookout);
         return SPW_NOBODY;
@@ -129,7 +113,7 @@ SPW_INLINE uint32_t spw_share(spw_context *context, spw_lookout *lookout)
 
     /* The oldest items of a deep stack hold nearly all of its work, so the two take turns at them.
      */
-    uint32_t spacing = context->count >= (SPW_LANE_ITEMS > 0 ? 2 : SPW_DEEP * SPW_BATCH) ? 2 : 1;
+    uint32_t spacing = context->count >= (SPW_LANE_ITEMS > 0 ? 2 : 2 * SPW_BATCH) ? 2 : 1;
     uint32_t given = spw_lesser(spw_lesser(half, context->count / spacing), SPW_MOST_GIVEN);
     if (given == 0 || !spw_claim_idle(context, taker))
         return 0;

@@ -4,8 +4,8 @@
 #define SCHEDULER_STACK_H
 
 /* Lanes that each move one item meet neighbouring words if a warp's worth of slots is interleaved.
- * Wide steps want whole items. */
-#define SPW_STACK_STRIDE (SPW_HAS_WIDE ? 1U : SPW_LANES)
+ * Wide steps want whole items, and short items are neighbours anyway. */
+#define SPW_STACK_STRIDE (SPW_HAS_WIDE || SPW_WORDS <= 2 ? 1U : SPW_LANES)
 
 SPW_INLINE spw_word *spw_stack_of(const spw_launch *launch, uint32_t worker)
 {
@@ -16,7 +16,7 @@ SPW_INLINE spw_word *spw_ring_slot(const spw_launch *launch, spw_word *stack, ui
 {
     uint32_t slot = position & (launch->stack_size - 1);
     uint32_t within = slot % SPW_STACK_STRIDE;
-    return stack + ((slot - within) * SPW_WORDS + within);
+    return stack + (size_t)(slot - within) * SPW_WORDS + within;
 }
 
 /* The slot at `height` above the bottom of this worker's stack. */

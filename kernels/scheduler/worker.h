@@ -34,7 +34,6 @@ SPW_INLINE void spw_wait_for_items(spw_context *context, spw_worker *worker)
 {
     if (spw_receive(context) > 0) {
         worker->arrived += context->count;
-        worker->lookout.seniority = 0;
         worker->activity = SPW_BUSY;
     } else if (++worker->looks % SPW_LOOKS_A_STOP_CHECK == 0 &&
                spw_any_lane(context->lane == 0 && spw_load(&context->launch->control->stop) != 0)) {
@@ -146,8 +145,6 @@ SPW_INLINE void spw_end_quantum(spw_context *context, spw_worker *worker, spw_ne
     }
     uint64_t now = spw_nanoseconds();
     uint32_t took = spw_shuffle((uint32_t)(now - news.time), 0);
-    worker->lookout.seniority = spw_lesser(
-        worker->lookout.seniority + spw_lesser(took, SPW_MOST_SENIORITY), SPW_MOST_SENIORITY);
     if (took < SPW_SHORT_QUANTUM_NS)
         worker->quantum = spw_lesser(2 * worker->quantum, SPW_MOST_QUANTUM);
     else if (took > SPW_LONG_QUANTUM_NS)
@@ -209,14 +206,8 @@ SPW_INLINE void spw_live(spw_context *context)
     const spw_launch *launch = context->launch;
     spw_control *control = launch->control;
     spw_stack_header *header = &launch->headers[context->worker];
-    spw_worker worker = {SPW_LEFT_IDLE,
-                         false,
-                         1,
-                         0,
-                         0,
-                         0,
-                         spw_nanoseconds(),
-                         {0, 0, context->worker, SPW_MOST_SENIORITY}};
+    spw_worker worker = {SPW_LEFT_IDLE,          false, 1, 0, 0, 0, spw_nanoseconds(),
+                         {0, 0, context->worker}};
     if (context->worker < launch->workers) {
         context->bottom = header->bottom;
         context->count = header->count;

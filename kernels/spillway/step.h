@@ -8,6 +8,7 @@
  *   SPW_WIDTH         who runs one step: SPW_THREAD (default), SPW_WARP or SPW_BLOCK
  *   SPW_SHARED_BYTES  fast memory for each wide step, found with spw_shared
  *   SPW_KINDS         (kind, width, step function), ...: several kinds of item; see SPW_KIND
+ *   SPW_REGISTERS     the registers that a GPU thread should use, as `spillway tune` suggests
  *   SPW_LANE_DEPTH    for steps of a few dozen instructions: gives each lane a stack of this many
  *                     items in shared memory. 8 to 16 is usual
  *

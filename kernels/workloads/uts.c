@@ -33,6 +33,7 @@ SPW_ITEM(siblings, (uint32_t, state, 5), (uint32_t, depth), (uint32_t, first), (
 /* A thin tree is only as fast as its longest path, so on a GPU no child of a binomial node waits
  * for a sibling: there are this many, and each is an item of its own. */
 #define SEPARATE (SPW_GPU && TYPE == BINOMIAL && FEW_CHILDREN > 0 ? FEW_CHILDREN : 1U)
+#define SPW_REGISTERS 96
 #define SPW_PUSHES (2 + SEPARATE)
 
 /* More siblings than this are split in two, so that several lanes can work on them. */

@@ -49,8 +49,6 @@ static void add_gpu_flags(const problem *source, const step_target *target, bool
 {
     text_add(flags, "--gpu-architecture=sm_%u", target->architecture);
     text_add(flags, " --fmad=%s", wants_contraction(source) ? "true" : "false");
-    if (target->tuning.registers != 0)
-        text_add(flags, " --maxrregcount=%u -DSPW_REGISTERS_CAPPED", target->tuning.registers);
     if (verbose)
         text_add(flags, " --ptxas-options=-v");
 }

@@ -78,6 +78,7 @@ static void add_target(const step_target *target, text_buffer *code)
     text_add(code, "#define SPW_EMULATED %d\n", target->backend == BACKEND_LANES);
     text_add(code, "#define SPW_BREADTH_FIRST %u\n", target->breadth_first);
     text_add(code, "#define SPW_TUNED_BLOCK_WARPS %u\n", target->tuning.block_warps);
+    text_add(code, "#define SPW_TUNED_REGISTERS %u\n", target->tuning.registers);
     text_add(code, "#define SPW_TUNED_QUANTUM %u\n", target->tuning.quantum);
     text_add(code, "#define SPW_TUNED_LANE_DEPTH %d\n", target->tuning.lane_depth);
 }

@@ -7,9 +7,7 @@
 #define SHA1_END_MARK 0x80000000U
 
 /* The earlier rounds have many constant terms, which fold. */
-#ifndef FIRST_MULTIPLIED
 #define FIRST_MULTIPLIED 16
-#endif
 
 /* Hashes the one block that starts with `five` words and two more, and holds `bits` of message.
  * `one` is 1. If the compiler cannot tell, a GPU does the additions on its multiplier, which is
