@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "store/merge.h"
+#include "store/shares.h"
 
 typedef struct {
     char name[2 * sizeof(part_name)]; /* of the new file, within the folder of parts */
@@ -57,43 +58,35 @@ bool store_begin_merge(store *self, const manifest *state, void **plan, size_t *
     return true;
 }
 
-static bool copy_parts(const store *self, const merge_plan *plan, size_t first, size_t count,
-                       result_amount before, failure *error)
+typedef struct {
+    const merge_plan *plan;
+    const char *path;
+} merge_target;
+
+static bool copy_share(void *context, result_reader *source, result_amount before, failure *error)
 {
-    store_part *parts = alloc_copy(plan->parts + first, count * sizeof *parts);
-    manifest view = merge_view(&plan->shape, parts, count);
-    char *path = alloc_format("%s/%s", self->folder_path, plan->name);
-    result_reader *source = NULL;
+    const merge_target *target = context;
+    const merge_plan *plan = target->plan;
     io_file file = {0};
-    bool copied = results_open(self->path, &view, &source, error) &&
-                  io_open(&file, NULL, path, IO_WRITE, error) &&
+    bool copied = io_open(&file, NULL, target->path, IO_WRITE, error) &&
                   merge_copy(&file, &plan->layout, &plan->shape, before, source, error) &&
                   io_finish(&file, true, error);
     io_close(&file);
-    results_close(source);
-    free(path);
-    free(parts);
     return copied;
 }
 
-/* A part goes to the rank in whose even share of the blocks its middle lies. */
 bool store_merge_share(store *self, const void *plan, int rank, int ranks, failure *error)
 {
     const merge_plan *given = plan;
-    uint64_t blocks = given->layout.bulk[BULK_BLOCKS].size / sizeof(block_entry);
-    result_amount passed = {0};
-    result_amount before = {0};
-    size_t first = 0;
-    size_t count = 0;
-    for (size_t i = 0; i < given->part_count; i++) {
-        uint64_t middle = passed.blocks + given->parts[i].blocks / 2;
-        if (middle * (uint64_t)ranks / blocks == (uint64_t)rank && count++ == 0) {
-            first = i;
-            before = passed;
-        }
-        results_add_part(&passed, &given->parts[i]);
-    }
-    return count == 0 || copy_parts(self, given, first, count, before, error);
+    store_part *parts = alloc_copy(given->parts, given->part_count * sizeof *parts);
+    result_share all = {.parts = parts, .count = given->part_count};
+    result_share own = shares_divide(all, (uint64_t)rank, (uint64_t)ranks);
+    char *path = alloc_format("%s/%s", self->folder_path, given->name);
+    merge_target target = {given, path};
+    bool copied = shares_read(self->path, &given->shape, own, copy_share, &target, error);
+    free(path);
+    free(parts);
+    return copied;
 }
 
 bool store_end_merge(store *self, manifest *state, failure *error)

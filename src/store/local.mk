@@ -35,6 +35,8 @@ libspillway_a_SOURCES += \
 	src/store/results.h \
 	src/store/schema.c \
 	src/store/schema.h \
+	src/store/shares.c \
+	src/store/shares.h \
 	src/store/state.h \
 	src/store/store.c \
 	src/store/store.h \

@@ -120,6 +120,15 @@ static bool make_room(result_reader *self, const block_entry *entry, failure *er
     return true;
 }
 
+static bool read_on(result_reader *self, size_t bulk, uint64_t at, void *bytes, size_t size,
+                    failure *error)
+{
+    TRY(frame_read(&self->source, bulk, at, bytes, size, error));
+    if (size > 0)
+        io_read_ahead(&self->source.file, self->source.bulk[bulk].offset + at, size);
+    return true;
+}
+
 /* Makes records again of a merged file's rows, offsets and list. */
 static bool join_columns(result_reader *self, const block_entry *entry, failure *error)
 {
@@ -129,12 +138,12 @@ static bool join_columns(result_reader *self, const block_entry *entry, failure 
     uint64_t *ends = (void *)self->columns;
     char *rows = self->columns + entry->count * sizeof *ends;
     char *list = rows + entry->count * row_size;
-    TRY(frame_read(&self->source, BULK_OFFSETS, (self->passed.count + 1) * sizeof *ends, ends,
-                   entry->count * sizeof *ends, error));
-    TRY(frame_read(&self->source, BULK_RESULTS, self->passed.count * row_size, rows,
-                   entry->count * row_size, error));
-    TRY(frame_read(&self->source, BULK_LIST, self->passed.list_count * element_size, list,
-                   entry->list_count * element_size, error));
+    TRY(read_on(self, BULK_OFFSETS, (self->passed.count + 1) * sizeof *ends, ends,
+                entry->count * sizeof *ends, error));
+    TRY(read_on(self, BULK_RESULTS, self->passed.count * row_size, rows, entry->count * row_size,
+                error));
+    TRY(read_on(self, BULK_LIST, self->passed.list_count * element_size, list,
+                entry->list_count * element_size, error));
 
     memset(self->stream, 0, entry->size);
     size_t list_at = record_result_size(shape, 0);
@@ -164,8 +173,7 @@ static bool read_block(result_reader *self, result_block *block, failure *error)
     if (self->state->merged && shape->list.size > 0)
         TRY(join_columns(self, &entry, error));
     else
-        TRY(frame_read(&self->source, BULK_RESULTS, self->bytes_passed, self->stream, entry.size,
-                       error));
+        TRY(read_on(self, BULK_RESULTS, self->bytes_passed, self->stream, entry.size, error));
     block_entry found = {0};
     result_block_extend(shape, &found, &self->digest, self->stream, entry.size);
     if (memcmp(&found, &entry, sizeof entry) != 0)
@@ -181,6 +189,14 @@ static bool read_block(result_reader *self, result_block *block, failure *error)
     return true;
 }
 
+bool results_check_digest(const char *path, const manifest *state, uint64_t count, uint64_t digest,
+                          failure *error)
+{
+    const run_figures *figures = &state->outcome.figures;
+    return (count == figures->results && digest == figures->digest) ||
+           REFUSE(error, "%s: damaged: its results do not match its digest", path);
+}
+
 bool results_next(result_reader *self, result_block *block, failure *error)
 {
     *block = (result_block){0};
@@ -188,8 +204,5 @@ bool results_next(result_reader *self, result_block *block, failure *error)
         TRY(open_next_part(self, error));
     if (self->passed.blocks < blocks_in(&self->source))
         return read_block(self, block, error);
-    const run_figures *figures = &self->state->outcome.figures;
-    if (self->count != figures->results || self->digest != figures->digest)
-        return REFUSE(error, "%s: damaged: its results do not match its digest", self->path);
-    return true;
+    return results_check_digest(self->path, self->state, self->count, self->digest, error);
 }

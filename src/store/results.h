@@ -37,6 +37,10 @@ result_amount results_amount(const result_reader *self);
 /* The next block, which has passed its checksum and lasts until the next call. */
 CHECKED bool results_next(result_reader *self, result_block *block, failure *error);
 
+/* Refuses the run as damaged unless it lists this many results, with this digest. */
+CHECKED bool results_check_digest(const char *path, const manifest *state, uint64_t count,
+                                  uint64_t digest, failure *error);
+
 /* Writes the results, with the run's description, to the new self-contained file `target`, laid out
  * like a finished run. Refuses a target that exists; a failure leaves none. `state` must have been
  * loaded with LOAD_ALL. */

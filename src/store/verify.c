@@ -1,10 +1,13 @@
 /* Loading a run from outside, and checking all that it lists. */
 #include "store/results.h"
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "store/items.h"
 #include "store/manifest.h"
+#include "store/merge.h"
+#include "store/shares.h"
 
 enum {
     LOAD_TRIES = 5 /* a live run may remove the files of the commit that is being read */
@@ -12,19 +15,35 @@ enum {
 
 static const size_t READ_SIZE = MIB;
 
+/* `context` is a count of the bytes read. */
+static bool read_through(void *context, result_reader *source, result_amount before, failure *error)
+{
+    (void)before;
+    atomic_uint_least64_t *bytes = context;
+    result_block block;
+    do {
+        TRY(results_next(source, &block, error));
+        *bytes += block.size;
+    } while (block.count > 0);
+    return true;
+}
+
 static bool check_results(const char *path, const manifest *state, load_report *report,
                           failure *error)
 {
-    result_reader *reader = NULL;
-    TRY(results_open(path, state, &reader, error));
-    result_block block;
-    bool sound = true;
-    do {
-        sound = results_next(reader, &block, error);
-        report->bytes += state->merged ? 0 : block.size;
-    } while (sound && block.count > 0);
-    results_close(reader);
-    return sound;
+    atomic_uint_least64_t bytes = 0;
+    if (state->merged) {
+        result_reader *reader = NULL;
+        bool sound = results_open(path, state, &reader, error) &&
+                     read_through(&bytes, reader, (result_amount){0}, error);
+        results_close(reader);
+        return sound;
+    }
+    result_share all = {.parts = state->parts.at, .count = state->parts.count};
+    TRY(shares_read(path, &state->shape, all, read_through, &bytes, error));
+    report->bytes += bytes;
+    run_figures listed = merge_view(&state->shape, all.parts, all.count).outcome.figures;
+    return results_check_digest(path, state, listed.results, listed.digest, error);
 }
 
 static bool check_items(const char *path, const manifest *state, load_report *report,

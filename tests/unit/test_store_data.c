@@ -66,6 +66,31 @@ static void lists_survive_every_form(void **context)
     results_survive_every_form(context);
 }
 
+/* Each part is a block, and this many blocks are shared among threads. */
+static void many_parts_are_checked_and_merged(void **context)
+{
+    enum {
+        PARTS = 140,
+        EACH = 20
+    };
+    fixture *run = *context;
+    give_lists(run);
+    OK(claim(run, CLAIM_NEW));
+    for (uint32_t i = 0; i < PARTS; i++)
+        add_results(run, run->store, i * EACH, EACH);
+    set_pending(run, 5);
+    OK(commit(run));
+    for (size_t i = 0; i < PARTS; i += PARTS / 3) {
+        const char *name = run->state.parts.at[i].name;
+        flip(path_in(run->parts, name).text, 0);
+        FAILS(verify(run, run->path), name);
+        flip(path_in(run->parts, name).text, 0);
+    }
+    OK(verify(run, run->path));
+    finish(run, 2);
+    expect_results(run, run->path, PARTS * EACH);
+}
+
 static void digest_ignores_order_and_padding(void **context)
 {
     fixture *run = *context;
@@ -284,6 +309,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(results_survive_every_form),
         STORE_TEST(lists_survive_every_form),
+        STORE_TEST(many_parts_are_checked_and_merged),
         STORE_TEST(digest_ignores_order_and_padding),
         STORE_TEST(any_range_of_items_reads_back),
         STORE_TEST(description_reads_back),
