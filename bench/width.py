@@ -18,7 +18,7 @@ def odd_queens(settings):
 
 
 def solve_shop(name, instance, wanted):
-    summary = run("flowshop", instance, "--time-limit", "3s")
+    summary = run("flowshop", instance, "--time-limit", "5s")  # with its compilation
     seconds, nodes = summary["seconds"]["search"], summary["totals"]["nodes"]
     if summary["status"] != "complete":
         return f"{name}: UNSOLVED after {seconds:.1f} s and {nodes:.2g} nodes, at {summary['best']}"
