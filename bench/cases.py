@@ -3,9 +3,10 @@
 import csv
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 
-from common import expect, median_of, median_search
+from common import expect, median_of, search
 
 
 @dataclass
@@ -38,18 +39,20 @@ class Settings:
         row = self.reference("uts/expected.tsv", tree)
         return {name: int(row[name]) for name in ("nodes", "leaves", "depth")}
 
-    def checked_search(self, wanted, *arguments, **settings):
-        """The median of seconds.search."""
-        seconds, found = median_search(self.repeats, *arguments, **settings)
-        expect("Spillway's answer", found, wanted)
+    def checked_search(self, wanted, *arguments, answer=itemgetter("totals"), **settings):
+        """The median of seconds.search. `answer` picks from a summary what must be `wanted`."""
+        seconds, summaries = median_of(self.repeats, lambda: search(*arguments, **settings))
+        for summary in summaries:
+            expect("Spillway's answer", answer(summary), wanted)
         return seconds
 
     def against(self, peer, ours, answer, measure, target=None):
         """Times a peer with `measure(binary)`, checks that it agrees, and describes both times."""
         if peer not in self.peers:
             return f"{ours:.4f} s; {peer} was not given"
-        theirs, found = median_of(self.repeats, lambda: measure(self.peers[peer]))
-        expect(f"{peer}'s answer", found, answer)
+        theirs, answers = median_of(self.repeats, lambda: measure(self.peers[peer]))
+        for found in answers:
+            expect(f"{peer}'s answer", found, answer)
         self.ratios.setdefault(peer, []).append(theirs / ours)
         return f"{ours:.4f} s; {peer} {theirs:.3f} s; {speed_up(theirs / ours, target)}"
 

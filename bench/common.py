@@ -87,36 +87,34 @@ def expect(what, found, wanted):
 
 
 def median_of(repeats, measure):
-    """`measure` gives seconds and an answer. Gives the median seconds, and the one answer."""
-    seconds, answer = measure()
-    times = [seconds]
-    while len(times) < repeats and seconds < LONG_SECONDS:
-        seconds, again = measure()
-        expect("a repeat", again, answer)
-        times.append(seconds)
-    return statistics.median(times), answer
+    """`measure` gives seconds and an outcome. Gives the median seconds, and all the outcomes."""
+    samples = [measure()]
+    while len(samples) < repeats and samples[-1][0] < LONG_SECONDS:
+        samples.append(measure())
+    times, outcomes = zip(*samples, strict=True)
+    return statistics.median(times), outcomes
 
 
-def median_search(repeats, *arguments, answer=lambda summary: summary["totals"], **settings):
-    """The median of seconds.search, and the answer, of runs that must finish."""
+def search(*arguments, **settings):
+    """The seconds.search of a run that must finish, and its summary."""
+    summary = run(*arguments, **settings)
+    expect("status", summary["status"], "complete")
+    return summary["seconds"]["search"], summary
 
-    def measure():
-        summary = run(*arguments, **settings)
-        expect("status", summary["status"], "complete")
-        return summary["seconds"]["search"], answer(summary)
 
-    return median_of(repeats, measure)
+def median_search(repeats, *arguments):
+    """The median of seconds.search, and the last summary."""
+    seconds, summaries = median_of(repeats, lambda: search(*arguments))
+    return seconds, summaries[-1]
 
 
 def run_script(name, *arguments):
     output_of(sys.executable, HERE / name, *arguments)
 
 
-def build_cuda(source, *flags):
-    """Compiles a program of this folder for the GPU at hand, into the working folder."""
-    program = Path(Path(source).stem).resolve()
-    includes = f"-I{HERE.parent / 'kernels'}"
-    output_of(
-        "nvcc", "-O3", "-std=c++20", "-arch=native", includes, *flags, HERE / source, "-o", program
-    )
+def build_cuda(source, folder="."):
+    """Compiles a program of this folder for the GPU at hand, into `folder`."""
+    program = Path(folder, Path(source).stem).resolve()
+    includes = [f"-I{HERE.parent / 'kernels'}", f"-I{folder}"]
+    output_of("nvcc", "-O3", "-std=c++20", "-arch=native", *includes, HERE / source, "-o", program)
     return program

@@ -1,6 +1,7 @@
 """Spillway against the designs of baselines/designs.cu, on the same step functions."""
 
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
@@ -10,6 +11,7 @@ from common import build_cuda, expect, output_of
 # Each design counts at its best batch size. Small batches stay in the cache, and large ones need
 # fewer launches. The host's is bound by the bus from well below its size.
 BATCHES = {"host": [2**21], "select": [2**19, 2**22, 2**24], "fused": [2**19, 2**22, 2**24]}
+BUSHY_TARGET, DEEP_TARGET = 2, 10
 SUM_KIND = 0
 ALIGNMENT = 16
 
@@ -23,7 +25,7 @@ def array_lines(group, prefix, declaration):
     yield f"__align__({ALIGNMENT}) {declaration}[] = {{{','.join(map(str, joined or [0]))}}};"
 
 
-def write_workload():
+def write_workload(folder):
     """Writes what the host part of the latest run gave its step. Gives the order of the totals."""
     with h5py.File("bench.h5") as stored:
         problem = stored["problem"]
@@ -44,14 +46,16 @@ def write_workload():
             ),
             f'#include "workloads/{stored["run/settings"]["workload"].decode()}.c"',
         ]
-    Path("workload.h").write_text("\n".join(lines) + "\n")
+    folder.mkdir()
+    (folder / "workload.h").write_text("\n".join(lines) + "\n")
     return sums + maxima
 
 
 def best_time(program, design, repeats, wanted):
     """The least median over the batch sizes. `wanted` is the totals, in the program's order."""
     batches = BATCHES[design]
-    rows = [line.split() for line in output_of(program, design, *batches * repeats).splitlines()]
+    printed = output_of(program, design, *batches * (1 if design == "host" else repeats))
+    rows = [line.split() for line in printed.splitlines()]
     for row in rows:
         expect(f"the {design} design's answer", list(map(int, row[1:])), wanted)
     return min(
@@ -60,28 +64,29 @@ def best_time(program, design, repeats, wanted):
     )
 
 
-def compare(settings, wanted, target, *arguments):
-    ours = settings.checked_search(wanted, *arguments)
-    totals = [wanted[name] for name in write_workload()]
-    program = build_cuda("baselines/designs.cu", "-I.")
-    times = {
-        design: best_time(program, design, 1 if design == "host" else settings.repeats, totals)
-        for design in BATCHES
-    }
-    each = "; ".join(f"{design} {time:.4f} s, {time / ours:.1f}x" for design, time in times.items())
-    yield f"{ours:.4f} s; {each}; over the best {speed_up(min(times.values()) / ours, target)}"
+def compare(settings):
+    """All are one case, so that their slow compilations can run side by side."""
+    trees = [
+        ("T1L", ["uts", "--tree", "T1L"], settings.tree_totals("T1L"), BUSHY_TARGET),
+        ("T1XL", ["uts", "--tree", "T1XL"], settings.tree_totals("T1XL"), BUSHY_TARGET),
+        ("queens-18", ["queens", "-n", 18], settings.solutions(18), BUSHY_TARGET),
+        ("T3L", ["uts", "--tree", "T3L"], settings.tree_totals("T3L"), DEEP_TARGET),
+    ]
+    ours, totals = {}, {}
+    for name, arguments, wanted, _ in trees:
+        ours[name] = settings.checked_search(wanted, *arguments)
+        totals[name] = [wanted[total] for total in write_workload(Path(name))]
+    with ThreadPoolExecutor() as pool:
+        programs = list(pool.map(lambda name: build_cuda("baselines/designs.cu", name), ours))
+    for (name, *_, target), program in zip(trees, programs, strict=True):
+        times = {
+            design: best_time(program, design, settings.repeats, totals[name]) for design in BATCHES
+        }
+        each = (
+            f"{design} {time:.4f} s, {time / ours[name]:.1f}x" for design, time in times.items()
+        )
+        best = speed_up(min(times.values()) / ours[name], target)
+        yield f"{name}: {ours[name]:.4f} s; {'; '.join(each)}; against the best, {best}"
 
 
-def tree(settings, name, target):
-    return compare(settings, settings.tree_totals(name), target, "uts", "--tree", name)
-
-
-def queens(settings, side):
-    return compare(settings, settings.solutions(side), 2, "queens", "-n", side)
-
-
-CASES = [
-    Case("designs/T1XL", tree, ("T1XL", 2), slow=True),
-    Case("designs/queens18", queens, (18,), slow=True),
-    Case("designs/T3L", tree, ("T3L", 10), slow=True),
-]
+CASES = [Case("designs/all", compare, slow=True)]

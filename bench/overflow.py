@@ -151,8 +151,8 @@ def squeezed(card):
 def depth_first(_card):
     for case in (["uts", "--tree", "T1XXL"], ["queens", "-n", 19]):
         free, whole = median_search(3, *case)
-        capped, totals = median_search(3, *case, *CAP)
-        expect(case, totals, whole)
+        capped, summary = median_search(3, *case, *CAP)
+        expect(case, summary["totals"], whole["totals"])
         yield f"{case[0]} {case[2]}: {free:.4f} s, and {capped:.4f} s under a cap of 1.25 GiB"
 
 

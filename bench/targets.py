@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import peers
 from cases import Case, proof, speed_up, verdict, within
-from common import build_cuda, expect, median_of, median_search, output_of, run, run_script
+from common import build_cuda, expect, median_of, median_search, output_of, run, run_script, search
 
 NONE_BETTER = (None, True)
 
@@ -57,8 +57,8 @@ def from_no_bound(settings):
     """One run each, since the slowest of fifty is what counts."""
     times = {}
     for name in (f"ta{number:03}" for number in range(1, 51)):
-        times[name], found = median_search(1, "flowshop", name, answer=proof)
-        expect(name, found, (optimum(settings, name), True))
+        times[name], summary = search("flowshop", name)
+        expect(name, proof(summary), (optimum(settings, name), True))
     slowest = max(times, key=times.get)
     median = statistics.median(times.values())
     yield f"median {median:.4f} s; slowest {slowest}, {within(times[slowest], 1)}"
@@ -66,8 +66,8 @@ def from_no_bound(settings):
 
 def count_cliques(settings, graph, wanted, target):
     """With no `wanted`, only the peer checks the answer."""
-    ours, totals = median_search(settings.repeats, "cliques", graph)
-    found = totals["cliques"]
+    ours, summary = median_search(settings.repeats, "cliques", graph)
+    found = summary["totals"]["cliques"]
     expect("cliques", found, wanted or found)
     line = settings.against("mce-gpu", ours, found, lambda peer: peers.mce_gpu(peer, graph), target)
     return line if wanted or "mce-gpu" in settings.peers else f"{line}, so {found} is unchecked"

@@ -5,10 +5,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 from cases import Case, proof
-from common import HERE, MPIRUN, PROGRAM, expect, median_search, resume, run, timed
+from common import HERE, MPIRUN, PROGRAM, expect, resume, run, search, timed
 from targets import count_cliques, optimum
-
-TREE = ("uts", "--tree", "T1XXL")
 
 
 def odd_queens(settings):
@@ -65,7 +63,8 @@ def sparse_graph(settings):
 
 def keeping(settings):
     for case in (["cliques", settings.data / "cliques/wiki-Vote.txt"], ["queens", "-n", 15]):
-        counting, totals = median_search(1, *case)
+        counting, counted = search(*case)
+        totals = counted["totals"]
         summary = run(*case, "--keep")
         expect("results", summary["results"], totals.get("cliques") or totals["solutions"])
         yield (
@@ -86,7 +85,7 @@ def results(_settings):
     yield f"keeping 1 GiB: {rate(many, kept['seconds']['search'])}"
     merged = resume()
     expect("merge", (merged["results"], merged["digest"]), (many, kept["digest"]))
-    yield f"merge: {rate(many, merged['seconds']['wall'])}"
+    yield f"resuming to check and merge them: {rate(many, merged['seconds']['wall'])}"
     yield f"verify: {rate(many, timed(PROGRAM, 'verify', 'bench.h5')[0])}"
     for count, table in ((many, Path("rows.h5")), (few, Path("rows.csv"))):
         if count != many:
@@ -101,8 +100,7 @@ def results(_settings):
 
 def interruption(settings):
     wanted = settings.solutions(20)
-    plain, totals = median_search(1, "queens", "-n", 20)
-    expect("queens", totals, wanted)
+    plain = settings.checked_search(wanted, "queens", "-n", 20)
     limit = f"{plain / 2:.3f}s"
     stopped = run("queens", "-n", 20, "--checkpoint-every", "0.1s", "--time-limit", limit)
     expect("status", stopped["status"], "stopped")
@@ -116,10 +114,13 @@ def interruption(settings):
 
 
 def two_ranks(settings):
-    wanted = settings.tree_totals("T1XXL")
-    one = settings.checked_search(wanted, *TREE)
-    two = settings.checked_search(wanted, *TREE, launcher=[*MPIRUN, "-np", 2])
-    yield f"T1XXL on one card: {two:.4f} s, against {one:.4f} s for one rank"
+    for wanted, *case in (
+        (settings.tree_totals("T1XXL"), "uts", "--tree", "T1XXL"),
+        (settings.solutions(20), "queens", "-n", 20),
+    ):
+        one = settings.checked_search(wanted, *case)
+        two = settings.checked_search(wanted, *case, launcher=[*MPIRUN, "-np", 2])
+        yield f"{case[0]} {case[2]} on one card: {two:.4f} s, against {one:.4f} s for one rank"
 
 
 CASES = [

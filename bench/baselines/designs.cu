@@ -14,6 +14,8 @@
  * a batch at a time, which bounds the memory. */
 #include <algorithm>
 #include <chrono>
+#include <cub/block/block_scan.cuh>
+#include <cub/device/device_select.cuh>
 #include <string>
 #include <vector>
 
