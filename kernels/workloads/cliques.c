@@ -81,15 +81,18 @@ static void give_names(const edge_graph *graph, const ordered_graph *ordered)
 
 static void describe_search(spw_host *host, ordered_graph *ordered, bool maximum)
 {
-    uint32_t columns = longest_list(&ordered->later, ordered->count);
+    uint32_t widest_root = longest_list(&ordered->later, ordered->count);
+    uint32_t columns = list_length(&ordered->later, widest_root);
     if (columns > MOST_LATER)
         spw_refuse(host,
                    "%s: a vertex has %u neighbours of at least its own degree, and the limit is %d",
                    spw_text(host, "FILE"), columns, MOST_LATER);
     uint32_t words = words_for(columns);
-    uint32_t earlier = maximum ? 0 : longest_list(&ordered->earlier, ordered->count);
+    uint32_t hub = longest_list(&ordered->earlier, ordered->count);
+    uint32_t earlier = maximum ? 0 : list_length(&ordered->earlier, hub);
     search_settings settings = {
         .vertices = ordered->count,
+        .widest_root = widest_root,
         .least_size = (uint32_t)spw_integer(host, "--min-size"),
         .row_room = columns + (earlier < MOST_EARLIER_ROWS ? earlier : MOST_EARLIER_ROWS)};
     spw_data(host, "settings", &settings, sizeof settings);

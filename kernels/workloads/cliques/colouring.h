@@ -33,6 +33,23 @@ SPW_INLINE bool take_colour(search *self, uint32_t *uncoloured)
     }
 }
 
+/* Spares a large clique a level of the search for each of its vertices. Looking for such candidates
+ * costs about as much as a colouring, so only a step's first node does. */
+SPW_INLINE void absorb_universal(const search *self, frame *at)
+{
+    uint32_t candidates = size_of(self, at->node.candidates);
+    EACH_WORD (self, word)
+        at->branches[word] = 0;
+    spw_barrier(self->context);
+    EACH_LANE (self, row, self->graph.column_count) {
+        if ((at->node.candidates[row / 32] & bit_of(row)) != 0 &&
+            standing_of(self, row, &at->node).degree + 1 == candidates)
+            spw_atomic_or(&at->branches[row / 32], bit_of(row));
+    }
+    spw_barrier(self->context);
+    absorb_branches(self, at);
+}
+
 /* Gives the frame its branches, or returns false if it needs none. */
 SPW_INLINE bool open_node(search *self, frame *at)
 {

@@ -23,8 +23,9 @@ enum {
 
 typedef struct {
     uint32_t vertices;
-    uint32_t least_size; /* of a clique that counts */
-    uint32_t row_room;   /* the most rows of a subgraph */
+    uint32_t widest_root; /* the vertex with the longest later list */
+    uint32_t least_size;  /* of a clique that counts */
+    uint32_t row_room;    /* the most rows of a subgraph */
 } search_settings;
 
 /* The parts of a step's scratch, in order and in bytes, for bitsets of `words` words. */

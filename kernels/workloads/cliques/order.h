@@ -129,13 +129,17 @@ static ordered_graph order_graph(edge_graph *graph)
     return ordered;
 }
 
+static uint32_t list_length(const adjacency *lists, uint32_t vertex)
+{
+    return lists->starts[vertex + 1] - lists->starts[vertex];
+}
+
+/* The vertex that has it. */
 static uint32_t longest_list(const adjacency *lists, uint32_t count)
 {
     uint32_t longest = 0;
-    for (uint32_t vertex = 0; vertex < count; vertex++) {
-        uint32_t length = lists->starts[vertex + 1] - lists->starts[vertex];
-        longest = length > longest ? length : longest;
-    }
+    for (uint32_t vertex = 1; vertex < count; vertex++)
+        longest = list_length(lists, vertex) > list_length(lists, longest) ? vertex : longest;
     return longest;
 }
 

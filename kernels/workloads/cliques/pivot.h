@@ -53,23 +53,6 @@ SPW_INLINE survey survey_node(search *self, frame *at, uint32_t from, uint32_t c
     return result;
 }
 
-/* Candidates that are adjacent to all others are in every maximal clique below, so they join at
- * once. False if there are none. */
-SPW_INLINE bool absorb_branches(const search *self, frame *at)
-{
-    uint32_t count = size_of(self, at->branches);
-    if (count == 0)
-        return false;
-    EACH_WORD (self, word) {
-        at->node.members[word] |= at->branches[word];
-        at->node.candidates[word] ^= at->branches[word];
-    }
-    if (is_first_lane(self))
-        at->size += count;
-    spw_barrier(self->context);
-    return true;
-}
-
 /* Lanes could keep only one clique at a time, so a listing has no twigs. */
 SPW_INLINE bool is_twig(const search *self, survey found)
 {

@@ -39,8 +39,11 @@
 
 SPW_INLINE void spw_first(spw_context *context, uint64_t index, subproblem *item)
 {
-    /* Vertices of high degree come first: they take longest, and hold the largest cliques. */
-    item->root = spw_data_of(context, search_settings, settings)->vertices - 1 - (uint32_t)index;
+    /* The widest root, then from high degrees down: these take longest, and hold the largest
+     * cliques. */
+    const search_settings *settings = spw_data_of(context, search_settings, settings);
+    uint32_t rank = settings->vertices - (uint32_t)index;
+    item->root = index == 0 ? settings->widest_root : rank - (rank <= settings->widest_root);
     for (uint32_t word = 0; word < WORDS; word++)
         item->candidates[word] = UINT32_MAX;
 }
@@ -191,6 +194,7 @@ SPW_INLINE path start_path(search *self)
 SPW_INLINE void search_subgraph(search *self)
 {
     path open = start_path(self);
+    absorb_universal(self, self->frames);
     do {
         frame *at = &self->frames[open.depth];
         if (is_first_lane(self))

@@ -97,6 +97,23 @@ SPW_INLINE uint32_t size_of(const search *self, const uint32_t *set)
     return spw_reduce_sum32(self->context, size);
 }
 
+/* Candidates that are adjacent to all others are in every maximal clique below, so they join at
+ * once. The caller has made them the frame's `branches`. False if there are none. */
+SPW_INLINE bool absorb_branches(const search *self, frame *at)
+{
+    uint32_t count = size_of(self, at->branches);
+    if (count == 0)
+        return false;
+    EACH_WORD (self, word) {
+        at->node.members[word] |= at->branches[word];
+        at->node.candidates[word] ^= at->branches[word];
+    }
+    if (is_first_lane(self))
+        at->size += count;
+    spw_barrier(self->context);
+    return true;
+}
+
 #if KEEP
 #if WIDE_NAMES
 typedef int64_t vertex_name;
