@@ -185,6 +185,32 @@ SPW_INLINE pair try_job(const node *parent, const remainder_times *after, const 
     return late;
 }
 
+/* Each job is one long chain of maxima, and the registers leave room for few warps to hide it. So
+ * a turn takes a job from each end of the word, unless two rows of times would spill. */
+#define JOBS_A_TURN (PAIRS * sizeof(pair) <= 40 ? 2U : 1U)
+
+/* Tries the free jobs of one word of the set, and gives those that fit each end. */
+SPW_INLINE void try_jobs(const node *parent, const remainder_times *after, const table_row *rows,
+                         uint32_t left, uint32_t *fronts, uint32_t *backs)
+{
+    *fronts = left;
+    *backs = left;
+    SPW_NO_UNROLL
+    while (left != 0) {
+        const uint32_t lowest = left & -left;
+        const uint32_t jobs[] = {spw_highest_bit(left), spw_highest_bit(lowest)};
+        const uint32_t bits[] = {1U << jobs[0], lowest};
+        SPW_UNROLL
+        for (uint32_t i = 0; i < JOBS_A_TURN; i++) {
+            const table_row row = rows[jobs[i]];
+            pair late = try_job(parent, after, &row);
+            *fronts &= ~(bits[i] & spread_top_bit(late));
+            *backs &= ~(bits[i] & spread_top_bit(late << HALF_BITS));
+            left &= ~bits[i];
+        }
+    }
+}
+
 /* Sets `end` and `untried`, which is empty if no job fits one of the ends. */
 SPW_INLINE void find_children(spw_context *context, node *parent)
 {
@@ -200,21 +226,9 @@ SPW_INLINE void find_children(spw_context *context, node *parent)
     uint32_t fronts[SET_WORDS];
     uint32_t backs[SET_WORDS];
     SPW_UNROLL
-    for (uint32_t word = 0; word < SET_WORDS; word++) {
-        const table_row *rows = spw_table_of(context, table_row, times) + word * 32;
-        fronts[word] = parent->free[word];
-        backs[word] = parent->free[word];
-        SPW_NO_UNROLL
-        for (uint32_t left = parent->free[word]; left != 0;) {
-            uint32_t job = spw_highest_bit(left);
-            uint32_t bit = 1U << job;
-            left -= bit;
-            const table_row row = rows[job];
-            pair late = try_job(parent, &after, &row);
-            fronts[word] &= ~(bit & spread_top_bit(late));
-            backs[word] &= ~(bit & spread_top_bit(late << HALF_BITS));
-        }
-    }
+    for (uint32_t word = 0; word < SET_WORDS; word++)
+        try_jobs(parent, &after, spw_table_of(context, table_row, times) + word * 32,
+                 parent->free[word], &fronts[word], &backs[word]);
 
     pair spreads = swap_halves(parent->outward[0]) - parent->inward[0];
     bool front = branching_cost(size_of(fronts), (uint32_t)(spreads & LOW_HALF)) <=
