@@ -11,12 +11,6 @@
 /* Enough for the taker to share in turn; more would only keep it waiting. */
 #define SPW_MOST_GIVEN 256U
 
-/* The first group of warps can already use most of a GPU's arithmetic, and more would slow it if
- * their lanes were half empty. So each further group gets items only from a fuller stack. */
-#ifndef SPW_ITEMS_A_GROUP
-#define SPW_ITEMS_A_GROUP (SPW_GPU && !SPW_HAS_WIDE && SPW_LANE_ITEMS == 0 ? 32U : 0U)
-#endif
-
 #define SPW_NOBODY UINT32_MAX
 
 /* Where a busy worker looks for idle ones. */
@@ -46,14 +40,11 @@ SPW_INLINE uint32_t spw_some_bit(uint32_t bits, uint32_t random)
  * then spreads over all of them. Among those the choice is random, so that givers rarely clash. */
 SPW_INLINE uint32_t spw_find_idle(spw_context *context, spw_lookout *lookout)
 {
-    if (lookout->group >= spw_groups(context) ||
-        context->count < lookout->group * SPW_ITEMS_A_GROUP)
-        lookout->group = 0;
     uint32_t first_word = lookout->group * SPW_LANES;
     uint32_t bits = spw_load(&context->launch->control->idle[first_word + context->lane]);
     uint32_t words = spw_ballot(bits != 0);
     if (words == 0) {
-        lookout->group++;
+        lookout->group = lookout->group + 1 < spw_groups(context) ? lookout->group + 1 : 0;
         lookout->misses += spw_others_wait(context, lookout);
         return SPW_NOBODY;
     }

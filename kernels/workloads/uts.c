@@ -9,10 +9,14 @@
 #define HYBRID 2
 #define BALANCED 3
 
-/* Row h of the thresholds holds, for each count, the least random number that gives a node at depth
- * h more children than that. So the step needs no floating point, and all processors agree. */
-#define ROW_LENGTH 128
 #define MOST_CHILDREN 100U /* except at a binomial root, and in balanced trees */
+#define GUIDE_BITS 8U
+
+/* The geometric rule at one depth, without floating point, so that all processors agree. */
+typedef struct {
+    uint32_t more_from[MOST_CHILDREN + 1]; /* the least random number with more children than i */
+    uint8_t guide[1U << GUIDE_BITS];       /* the fewest children for these leading bits */
+} depth_rule;
 
 typedef struct {
     uint32_t root[5];
@@ -43,17 +47,11 @@ SPW_ITEM(siblings, (uint32_t, state, 5), (uint32_t, depth), (uint32_t, first), (
 
 SPW_INLINE uint32_t geometric_children(spw_context *context, uint32_t depth, uint32_t random)
 {
-    const uint32_t *thresholds = spw_data_of(context, uint32_t, thresholds);
-    /* Most nodes have few children, so the bisection starts with a short stretch. */
-    const uint32_t stretch = 32;
-    uint32_t at = depth * ROW_LENGTH;
-    while ((thresholds + at)[stretch - 1] <= random)
-        at += stretch;
-    SPW_UNROLL
-    for (uint32_t stride = stretch / 2; stride > 0; stride /= 2)
-        if ((thresholds + at)[stride - 1] <= random)
-            at += stride;
-    return at % ROW_LENGTH;
+    const depth_rule *rule = spw_data_of(context, depth_rule, depth_rules) + depth;
+    uint32_t count = rule->guide[random >> (31U - GUIDE_BITS)];
+    while (rule->more_from[count] <= random)
+        count++;
+    return count;
 }
 
 SPW_INLINE uint32_t count_children(spw_context *context, uint32_t depth, uint32_t random)

@@ -1,4 +1,4 @@
-/* The host part of uts: the benchmark's flags, its sample trees, and the table of thresholds. */
+/* The host part of uts: the benchmark's flags, its sample trees, and the rule at each depth. */
 #ifndef UTS_SETUP_H
 #define UTS_SETUP_H
 
@@ -122,11 +122,18 @@ static uint32_t least_random_above(double mean, uint32_t count)
     return random;
 }
 
-static void fill_row(uint32_t *row, double mean)
+static void fill_rule(depth_rule *rule, double mean)
 {
-    for (uint32_t count = 0; count < ROW_LENGTH; count++) {
-        bool possible = count < MOST_CHILDREN && (count == 0 || row[count - 1] <= INT32_MAX);
-        row[count] = possible ? least_random_above(mean, count) : UINT32_MAX;
+    uint32_t *more_from = rule->more_from;
+    for (uint32_t count = 0; count <= MOST_CHILDREN; count++) {
+        bool possible = count < MOST_CHILDREN && (count == 0 || more_from[count - 1] <= INT32_MAX);
+        more_from[count] = possible ? least_random_above(mean, count) : UINT32_MAX;
+    }
+    uint8_t fewest = 0;
+    for (uint32_t leading = 0; leading < sizeof rule->guide; leading++) {
+        while (more_from[fewest] <= leading << (31U - GUIDE_BITS))
+            fewest++;
+        rule->guide[leading] = fewest;
     }
 }
 
@@ -181,10 +188,10 @@ void spw_setup(spw_host *host)
     spw_table(host, "rules", &rules, sizeof rules);
 
     size_t rows = geometric ? rules.rows : 0;
-    uint32_t *thresholds = spw_alloc(host, rows + 1, ROW_LENGTH * sizeof *thresholds);
+    depth_rule *depth_rules = spw_alloc(host, rows + 1, sizeof *depth_rules);
     for (size_t depth = 0; depth < rows; depth++)
-        fill_row(thresholds + depth * ROW_LENGTH, mean_children(&tree, (double)depth));
-    spw_data(host, "thresholds", thresholds, (rows + 1) * ROW_LENGTH * sizeof *thresholds);
+        fill_rule(&depth_rules[depth], mean_children(&tree, (double)depth));
+    spw_data(host, "depth_rules", depth_rules, rows * sizeof *depth_rules);
 
     spw_constant(host, "TYPE", (int64_t)tree.type);
     spw_constant(host, "FEW_CHILDREN",
