@@ -165,14 +165,15 @@ def test_lanes_finish_twigs_that_fill_their_stack(spillway):
 
 
 def test_a_hub_with_more_neighbours_than_a_step_holds(spillway):
-    """Each leaf is joined to some of eight hubs, which form a clique."""
+    """Each leaf is joined to some of eight hubs, which form a clique. The repeats make the edges
+    many enough to be sorted by several threads."""
     chance = random.Random(1)
     hubs = range(8)
     leaves = [chance.sample(hubs, chance.randint(4, 7)) for _ in range(40000)]
     edges = list(itertools.combinations(hubs, 2))
     edges += [(8 + leaf, hub) for leaf, joined in enumerate(leaves) for hub in joined]
     expected = collections.Counter([len(hubs), *(len(joined) + 1 for joined in leaves)])
-    assert sizes_of(run(spillway, write_edges(spillway, edges))) == expected
+    assert sizes_of(run(spillway, write_edges(spillway, 3 * edges))) == expected
 
 
 def test_sets_of_many_words(spillway):

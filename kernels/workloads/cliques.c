@@ -3,6 +3,9 @@
  * Each vertex is the root of the cliques in which it has the lowest degree. A warp turns a root's
  * neighbours into a bit matrix and searches that, all lanes on one node while the sets are large,
  * and each lane on a node of its own once they fit in a word. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* for sched_getaffinity */
+#endif
 #include <spillway.h>
 
 #include "cliques/layout.h"
@@ -10,6 +13,8 @@
 #if SPW_HOST
 
 #include "cliques/graph.h"
+#include "cliques/parts.h"
+
 #include "cliques/order.h"
 
 #include "cliques/lines.h"

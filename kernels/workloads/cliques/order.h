@@ -18,116 +18,14 @@ typedef struct {
     adjacency later, earlier;
 } ordered_graph;
 
-/* Turns counts into the sums of those before. */
-static void accumulate(uint32_t *counts, size_t length)
-{
-    uint32_t sum = 0;
-    for (size_t i = 0; i < length; i++) {
-        uint32_t count = counts[i];
-        counts[i] = sum;
-        sum += count;
-    }
-}
-
-static void rank_by_degree(const edge_graph *graph, ordered_graph *ordered)
-{
-    uint32_t *degrees = spw_alloc(graph->host, graph->span, sizeof(uint32_t));
-    for (size_t i = 0; i < graph->edge_count; i++) {
-        degrees[graph->edges[i].from]++;
-        degrees[graph->edges[i].to]++;
-    }
-    size_t most = 0;
-    for (uint32_t vertex = 0; vertex < graph->span; vertex++)
-        most = degrees[vertex] > most ? degrees[vertex] : most;
-
-    uint32_t *places = spw_alloc(graph->host, most + 1, sizeof(uint32_t));
-    for (uint32_t vertex = 0; vertex < graph->span; vertex++)
-        places[degrees[vertex]]++;
-    bool has_gaps = graph->naming == NAMED_BY_ITSELF;
-    if (has_gaps)
-        places[0] = 0;
-    accumulate(places, most + 1);
-    for (uint32_t vertex = 0; vertex < graph->span; vertex++)
-        degrees[vertex] = has_gaps && degrees[vertex] == 0 ? NO_RANK : places[degrees[vertex]]++;
-    ordered->count = places[most];
-    ordered->ranks = degrees;
-    spw_free(graph->host, places);
-}
-
-/* The counts of the lists stand two places up in `starts`. Afterwards each start stands one place
- * up, so that filling the list moves it to the start of the next. */
-static void make_room(spw_host *host, adjacency *lists, uint32_t count)
-{
-    for (uint32_t vertex = 0; vertex < count; vertex++)
-        lists->starts[vertex + 2] += lists->starts[vertex + 1];
-    lists->vertices = spw_alloc(host, lists->starts[count + 1], sizeof(uint32_t));
-}
-
-/* Uses up the edges. The lists still hold repeats and loops. */
-static void list_earlier(edge_graph *graph, ordered_graph *ordered)
-{
-    adjacency *earlier = &ordered->earlier;
-    edge *edges = graph->edges;
-    earlier->starts = spw_alloc(graph->host, ordered->count + 2, sizeof(uint32_t));
-    for (size_t i = 0; i < graph->edge_count; i++) {
-        uint32_t from = ordered->ranks[edges[i].from];
-        uint32_t to = ordered->ranks[edges[i].to];
-        edges[i] = (edge){from < to ? from : to, from < to ? to : from};
-        earlier->starts[edges[i].to + 2]++;
-    }
-    make_room(graph->host, earlier, ordered->count);
-    for (size_t i = 0; i < graph->edge_count; i++)
-        earlier->vertices[earlier->starts[edges[i].to + 1]++] = edges[i].from;
-    spw_free(graph->host, edges);
-    graph->edges = NULL;
-}
-
-/* Also counts the later lists, for make_room. */
-static void drop_repeats(spw_host *host, ordered_graph *ordered)
-{
-    adjacency *earlier = &ordered->earlier;
-    uint32_t *last_seen = spw_alloc(host, ordered->count, sizeof(uint32_t));
-    uint32_t *counts = spw_alloc(host, ordered->count + 2, sizeof(uint32_t));
-    uint32_t read = 0;
-    uint32_t written = 0;
-    for (uint32_t vertex = 0; vertex < ordered->count; vertex++) {
-        last_seen[vertex] = vertex + 1;
-        for (uint32_t end = earlier->starts[vertex + 1]; read < end; read++) {
-            uint32_t neighbour = earlier->vertices[read];
-            uint32_t is_new = last_seen[neighbour] != vertex + 1;
-            last_seen[neighbour] = vertex + 1;
-            counts[neighbour + 2] += is_new;
-            earlier->vertices[written] = neighbour;
-            written += is_new;
-        }
-        earlier->starts[vertex + 1] = written;
-    }
-    ordered->later.starts = counts;
-    spw_free(host, last_seen);
-}
-
-static void list_later(spw_host *host, ordered_graph *ordered)
-{
-    const adjacency *earlier = &ordered->earlier;
-    adjacency *later = &ordered->later;
-    make_room(host, later, ordered->count);
-    for (uint32_t vertex = 0; vertex < ordered->count; vertex++) {
-        for (uint32_t at = earlier->starts[vertex], end = earlier->starts[vertex + 1]; at < end;
-             at++)
-            later->vertices[later->starts[earlier->vertices[at] + 1]++] = vertex;
-    }
-}
-
-/* Uses up the graph's edges, and leaves its names. */
-static ordered_graph order_graph(edge_graph *graph)
-{
-    ordered_graph ordered = {0};
-    rank_by_degree(graph, &ordered);
-    list_earlier(graph, &ordered);
-    drop_repeats(graph->host, &ordered);
-    list_later(graph->host, &ordered);
-    return ordered;
-}
+/* What the passes share. */
+typedef struct {
+    const edge_graph *graph;
+    ordered_graph ordered;
+    uint32_t parts;
+    uint64_t *seen;    /* a bit for each vertex, for each part */
+    uint32_t *lengths; /* of the earlier lists without their repeats */
+} ordering;
 
 static uint32_t list_length(const adjacency *lists, uint32_t vertex)
 {
@@ -138,9 +36,198 @@ static uint32_t list_length(const adjacency *lists, uint32_t vertex)
 static uint32_t longest_list(const adjacency *lists, uint32_t count)
 {
     uint32_t longest = 0;
-    for (uint32_t vertex = 1; vertex < count; vertex++)
-        longest = list_length(lists, vertex) > list_length(lists, longest) ? vertex : longest;
+    uint32_t most = 0;
+    for (uint32_t vertex = 0; vertex < count; vertex++) {
+        if (list_length(lists, vertex) > most) {
+            longest = vertex;
+            most = list_length(lists, vertex);
+        }
+    }
     return longest;
+}
+
+/* ---- Ranks ---- */
+
+static void count_degrees(graph_part part)
+{
+    const ordering *self = part.subject;
+    uint32_t *degrees = self->ordered.ranks;
+    const edge *edges = self->graph->edges;
+    for (size_t i = 0, count = self->graph->edge_count; i < count; i++) {
+        if (owns(part, edges[i].from))
+            degrees[edges[i].from]++;
+        if (owns(part, edges[i].to))
+            degrees[edges[i].to]++;
+    }
+}
+
+static void turn_degrees_into_ranks(ordering *self)
+{
+    uint32_t *degrees = self->ordered.ranks;
+    uint32_t span = self->graph->span;
+    uint32_t most = 0;
+    for (uint32_t vertex = 0; vertex < span; vertex++)
+        most = degrees[vertex] > most ? degrees[vertex] : most;
+
+    uint32_t *places = spw_alloc(self->graph->host, (size_t)most + 2, sizeof(uint32_t));
+    for (uint32_t vertex = 0; vertex < span; vertex++)
+        places[degrees[vertex] + 1]++;
+    bool has_gaps = self->graph->naming == NAMED_BY_ITSELF;
+    if (has_gaps)
+        places[1] = 0;
+    for (uint32_t degree = 0; degree < most; degree++)
+        places[degree + 1] += places[degree];
+    for (uint32_t vertex = 0; vertex < span; vertex++) {
+        uint32_t place = places[degrees[vertex]]++;
+        degrees[vertex] = has_gaps && degrees[vertex] == 0 ? NO_RANK : place;
+    }
+    self->ordered.count = places[most];
+    spw_free(self->graph->host, places);
+}
+
+/* Each edge then goes from its lower rank to its higher. Here a part owns a stretch of edges. */
+static void rank_edges(graph_part part)
+{
+    const ordering *self = part.subject;
+    const uint32_t *ranks = self->ordered.ranks;
+    edge *edges = self->graph->edges;
+    size_t end = self->graph->edge_count * (part.index + 1) / part.count;
+    for (size_t i = self->graph->edge_count * part.index / part.count; i < end; i++) {
+        uint32_t from = ranks[edges[i].from];
+        uint32_t to = ranks[edges[i].to];
+        edges[i] = (edge){from < to ? from : to, from < to ? to : from};
+    }
+}
+
+/* ---- Lists ---- */
+
+/* `count` leaves each list's length two places up in `starts`. Summed, each start stands one place
+ * up, where `fill` moves it on to the start of the next list. */
+static void build_lists(ordering *self, adjacency *lists, void (*count)(graph_part),
+                        void (*fill)(graph_part))
+{
+    uint32_t vertices = self->ordered.count;
+    lists->starts = spw_alloc(self->graph->host, vertices + 2, sizeof(uint32_t));
+    run_parts(count, self, self->parts);
+    for (uint32_t vertex = 0; vertex < vertices; vertex++)
+        lists->starts[vertex + 2] += lists->starts[vertex + 1];
+    lists->vertices = spw_alloc(self->graph->host, lists->starts[vertices + 1], sizeof(uint32_t));
+    run_parts(fill, self, self->parts);
+}
+
+static void count_earlier(graph_part part)
+{
+    const ordering *self = part.subject;
+    uint32_t *starts = self->ordered.earlier.starts;
+    const edge *edges = self->graph->edges;
+    for (size_t i = 0, count = self->graph->edge_count; i < count; i++) {
+        if (owns(part, edges[i].to))
+            starts[edges[i].to + 2]++;
+    }
+}
+
+static void fill_earlier(graph_part part)
+{
+    const ordering *self = part.subject;
+    adjacency earlier = self->ordered.earlier;
+    const edge *edges = self->graph->edges;
+    for (size_t i = 0, count = self->graph->edge_count; i < count; i++) {
+        if (owns(part, edges[i].to))
+            earlier.vertices[earlier.starts[edges[i].to + 1]++] = edges[i].from;
+    }
+}
+
+static size_t words_of_seen(const ordering *self)
+{
+    return self->ordered.count / 64 + 1;
+}
+
+/* Moves to the front of each earlier list what is neither a repeat nor a loop. */
+static void sift_earlier(graph_part part)
+{
+    const ordering *self = part.subject;
+    adjacency earlier = self->ordered.earlier;
+    uint64_t *seen = self->seen + part.index * words_of_seen(self);
+    for (uint32_t vertex = 0, count = self->ordered.count; vertex < count; vertex++) {
+        if (!owns(part, vertex))
+            continue;
+        uint32_t *list = earlier.vertices + earlier.starts[vertex];
+        uint32_t kept = 0;
+        for (uint32_t i = 0, length = list_length(&earlier, vertex); i < length; i++) {
+            uint32_t neighbour = list[i];
+            uint64_t bit = (uint64_t)1 << neighbour % 64;
+            list[kept] = neighbour;
+            kept += (seen[neighbour / 64] & bit) == 0 && neighbour != vertex;
+            seen[neighbour / 64] |= bit;
+        }
+        for (uint32_t i = 0; i < kept; i++)
+            seen[list[i] / 64] = 0;
+        seen[vertex / 64] = 0;
+        self->lengths[vertex] = kept;
+    }
+}
+
+static void drop_repeats(ordering *self)
+{
+    spw_host *host = self->graph->host;
+    adjacency earlier = self->ordered.earlier;
+    uint32_t count = self->ordered.count;
+    self->seen = spw_alloc(host, self->parts * words_of_seen(self), sizeof(uint64_t));
+    self->lengths = spw_alloc(host, count, sizeof(uint32_t));
+    run_parts(sift_earlier, self, self->parts);
+    uint32_t end = 0;
+    for (uint32_t vertex = 0; vertex < count; vertex++) {
+        if (earlier.starts[vertex] != end)
+            memmove(earlier.vertices + end, earlier.vertices + earlier.starts[vertex],
+                    self->lengths[vertex] * sizeof(uint32_t));
+        earlier.starts[vertex] = end;
+        end += self->lengths[vertex];
+    }
+    earlier.starts[count] = end;
+    spw_free(host, self->seen);
+    spw_free(host, self->lengths);
+}
+
+static void count_later(graph_part part)
+{
+    const ordering *self = part.subject;
+    adjacency earlier = self->ordered.earlier;
+    uint32_t *starts = self->ordered.later.starts;
+    for (uint32_t at = 0, end = earlier.starts[self->ordered.count]; at < end; at++) {
+        if (owns(part, earlier.vertices[at]))
+            starts[earlier.vertices[at] + 2]++;
+    }
+}
+
+/* Going through the earlier lists in order leaves the later ones sorted. */
+static void fill_later(graph_part part)
+{
+    const ordering *self = part.subject;
+    adjacency earlier = self->ordered.earlier;
+    adjacency later = self->ordered.later;
+    for (uint32_t vertex = 0, count = self->ordered.count; vertex < count; vertex++) {
+        for (uint32_t at = earlier.starts[vertex], end = earlier.starts[vertex + 1]; at < end;
+             at++) {
+            if (owns(part, earlier.vertices[at]))
+                later.vertices[later.starts[earlier.vertices[at] + 1]++] = vertex;
+        }
+    }
+}
+
+/* Uses up the graph's edges, and leaves its names. */
+static ordered_graph order_graph(edge_graph *graph)
+{
+    ordering self = {.graph = graph, .parts = count_parts(graph->edge_count)};
+    self.ordered.ranks = spw_alloc(graph->host, graph->span, sizeof(uint32_t));
+    run_parts(count_degrees, &self, self.parts);
+    turn_degrees_into_ranks(&self);
+    run_parts(rank_edges, &self, self.parts);
+    build_lists(&self, &self.ordered.earlier, count_earlier, fill_earlier);
+    spw_free(graph->host, graph->edges);
+    graph->edges = NULL;
+    drop_repeats(&self);
+    build_lists(&self, &self.ordered.later, count_later, fill_later);
+    return self.ordered;
 }
 
 #endif

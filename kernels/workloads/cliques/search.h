@@ -19,7 +19,7 @@
 /* After a longer build than this, a step does as much work again before it looks, so that splitting
  * level after level cannot take longer than searching. */
 #ifndef CHEAP_BUILD
-#define CHEAP_BUILD 2048U
+#define CHEAP_BUILD 256U
 #endif
 
 /* The most branches of a frame that go back as items of their own. */
@@ -154,11 +154,14 @@ SPW_INLINE bool is_spent(const search *self, const path *open)
            top->first + 2 * top->count > LIST_ROOM * self->settings.row_room;
 }
 
+/* Also ends the share if the run wants to pause. */
 SPW_INLINE bool others_wait(const search *self, path *open)
 {
     if (self->work < open->next_look)
         return false;
     open->next_look = self->work + LOOK_WORK;
+    if (spw_should_yield(self->context))
+        open->share = 0;
     return spw_should_split(self->context);
 }
 
