@@ -199,10 +199,11 @@ SPW_INLINE bool spw_should_yield(spw_context *context)
     return wanted;
 }
 
+/* Workers that run out of a sample's items say nothing of the search that it stands for. */
 SPW_INLINE bool spw_should_split(spw_context *context)
 {
     const spw_launch *launch = context->launch;
-    return spw_any(context, spw_lane(context) == 0 &&
+    return spw_any(context, spw_lane(context) == 0 && launch->mode == SPW_SEARCH &&
                                 4 * spw_load(&launch->control->busy) < 3 * launch->workers);
 }
 
