@@ -57,6 +57,8 @@ static void add_cpu_flags(const problem *source, const step_target *target, bool
                           text_buffer *flags)
 {
     text_add(flags, THIS_CPU " %s", target->backend == BACKEND_LANES ? "-O2" : "-O3");
+    /* Items are then copied field by field. A load that spans several new stores would stall. */
+    text_add(flags, " --param=sra-max-scalarization-size-Ospeed=256");
     text_add(flags, " -ffp-contract=%s", wants_contraction(source) ? "fast" : "off");
     /* This brings what THIS_CPU means into the key: nodes of several kinds can share a cache. */
     text_add(flags, " -DSPW_CPU_MODEL=%u", compile_cpu_architecture());
