@@ -6,15 +6,13 @@ programs in plain/ use the examples' own arithmetic, and all answers must agree 
 """
 
 import argparse
-import contextlib
 import json
 import math
 import random
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import HERE, expect, median_search, output_of, run_words, timed_summary
+from common import HERE, expect, median_search, output_of, run, scratch_folder
 
 # The last two are the back end's own: without them the arithmetic would differ, and be slower.
 FLAGS = ["-O2", "-march=native", "-ffp-contract=off", "-fno-math-errno"]
@@ -26,9 +24,9 @@ SIZES = {
     "cubature": ("--tolerance", "2e-12"),
     "paving": ("--depth", "37"),
     "puzzle": ("--", "14 13 15 7 11 12 9 5 6 0 2 1 4 8 10 3"),  # the first of Korf's hundred
-    "pipeline": ("--below", "300000"),
+    "pipeline": ("--below", "400000"),
 }
-LISTS, LIST_LENGTH, LIST_BITS = 6000, 20, 24
+LISTS, LIST_LENGTH, LIST_BITS = 9000, 20, 24
 MIX_DEPTH = 29
 
 
@@ -53,8 +51,7 @@ def run_plain(name):
 
 
 def run_on_one_core(name):
-    words = run_words(*workload(name), "--backend", "cpu", "--threads", 1, output=f"{name}.h5")
-    return timed_summary(*words)
+    return run(*workload(name), "--backend", "cpu", "--threads", 1, output=f"{name}.h5")
 
 
 def check(name, summary, plain):
@@ -102,7 +99,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=1, help="runs on the CPU at the same time")
     parser.add_argument("--no-gpu", action="store_true")
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with scratch_folder():
         time_examples(given.example or list(SIZES), given)
         if not given.no_gpu:
             time_mix(given.repeats)
