@@ -98,6 +98,21 @@ def test_rounds_survive_stops_on_other_rank_counts(spillway):
     assert summary["results"] == len(range(first_zero, count * rounds, 1009))
 
 
+@pytest.mark.parametrize("keep", [1, -1])
+def test_the_last_step_of_a_round_can_find_the_best(spillway, keep):
+    arguments = ["--count", 1, "--rounds", 50, "--keep", keep, "--bound", 14, "--until-found"]
+    summary = spillway.json("run", BEST, *arguments)
+    assert (summary["best"], summary["totals"]) == (13, {"tried": 1})
+
+
+def test_a_stop_finishes_a_last_short_round_and_ends_a_series_of_them(spillway):
+    arguments = ["run", BEST, "--count", 1, "--time-limit", "0.001s", "-o", "best.h5", "--force"]
+    summary = spillway.json(*arguments, "--rounds", 100_000, ranks=2, status=75)
+    assert summary["totals"]["tried"] <= 1
+    summary = spillway.json(*arguments, status=(0, 75))
+    assert (summary["status"] == "complete") == (summary["steps"] == 1)
+
+
 @pytest.mark.parametrize("ranks", [None, 3])
 @pytest.mark.parametrize(
     ("fault", "cause"),

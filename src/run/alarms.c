@@ -11,8 +11,7 @@
 
 #define USUAL_INTERVAL_SECONDS 600.0
 
-/* Until a large checkpoint has been timed, a busy shared file system is assumed. */
-#define CAUTIOUS_BYTES_A_SECOND 100e6
+/* A smaller checkpoint says little about the rate of writing. */
 #define LEAST_TIMED_BYTES (64 * MIB)
 
 /* The margin before the job's end: several times the expected cost, and time to requeue. */

@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+/* Until a large checkpoint has been timed, a busy shared file system is assumed. */
+#define CAUTIOUS_BYTES_A_SECOND 100e6
+
 typedef struct {
     double limit_at, job_ends_at; /* infinite if there is none */
     double interval, checkpoint_at;

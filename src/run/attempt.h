@@ -35,7 +35,7 @@ typedef struct {
     double stop_file_read_at;
     bool set_aside;          /* by a batch */
     bool merge_commits;      /* the run is complete, but its last commit was left out */
-    bool first_hit;          /* it has ended the run */
+    uint32_t unmet_wishes;   /* of all ranks, when the last round ended */
     const char *stop_reason; /* NULL until this rank has one */
     failure failure_aside;   /* of the search, while the ranks were busy with a commit */
 } attempt;
@@ -59,8 +59,11 @@ CHECKED bool attempt_search(attempt *self, bool *stopped, failure *error);
  * search goes on meanwhile. */
 CHECKED bool attempt_checkpoint(attempt *self, bool stopping, failure *error);
 
-/* checkpoint.c: at the end of a round, brings all ranks' results and counts to the leader. */
+/* checkpoint.c: at the end of a round, brings all ranks' counts and best to the leader. */
 CHECKED bool attempt_close_round(attempt *self, failure *error);
+
+/* checkpoint.c: between rounds, makes all ranks' results durable and commits them. */
+CHECKED bool attempt_commit_results(attempt *self, run_state state, failure *error);
 
 /* checkpoint.c: the leader commits its state as it stands. */
 CHECKED bool attempt_commit(attempt *self, run_state state, failure *error);

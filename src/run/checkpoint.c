@@ -14,7 +14,7 @@
 typedef struct {
     item_counts counts;
     history_rank history;
-    int64_t bound;
+    int64_t bound, best;
     uint64_t part_count;
 } rank_report;
 
@@ -34,8 +34,11 @@ void attempt_note(attempt *self, event_kind kind, double duration, double held)
 static void *make_report(attempt *self, const part_list *parts, size_t *size)
 {
     search *own = &self->search;
-    rank_report report = {
-        own->counts, {clock_now() - self->began, own->load}, own->harvest.bound, parts->count};
+    rank_report report = {.counts = own->counts,
+                          .history = {clock_now() - self->began, own->load},
+                          .bound = own->harvest.bound,
+                          .best = own->harvest.best,
+                          .part_count = parts->count};
     report.counts.pending = search_pending(own);
     size_t cell_bytes = own->totals.cell_count * sizeof *own->totals.cells;
     *size = sizeof report + cell_bytes + parts->count * sizeof *parts->at;
@@ -60,28 +63,35 @@ static void add_counts(item_counts *sum, const item_counts *more)
     sum->disk += more->disk;
 }
 
-/* Returns where the next report starts. */
-static const char *absorb_report(manifest *state, const char *next)
+/* Returns where the bytes of the parts end. */
+static const char *list_parts(manifest *state, const char *next, size_t count)
 {
+    for (size_t i = 0; i < count; i++, next += sizeof(store_part)) {
+        store_part part;
+        memcpy(&part, next, sizeof part);
+        LIST_ADD(state->parts, part);
+    }
+    return next;
+}
+
+/* Returns where the next report starts. */
+static const char *absorb_report(attempt *self, const char *next)
+{
+    manifest *state = &self->state;
     run_outcome *outcome = &state->outcome;
     rank_report report;
     memcpy(&report, next, sizeof report);
     next += sizeof report;
     add_counts(&outcome->figures.counts, &report.counts);
     outcome->figures.bound = LESSER(outcome->figures.bound, report.bound);
+    self->progress.best = LESSER(self->progress.best, report.best);
     LIST_ADD(state->history.ranks, report.history);
 
     size_t cell_bytes = outcome->totals.cell_count * sizeof(int128);
     int128 *cells = alloc_copy(next, cell_bytes);
     totals_merge(&outcome->totals, cells);
     free(cells);
-    next += cell_bytes;
-    for (uint64_t i = 0; i < report.part_count; i++, next += sizeof(store_part)) {
-        store_part part;
-        memcpy(&part, next, sizeof part);
-        LIST_ADD(state->parts, part);
-    }
-    return next;
+    return list_parts(state, next + cell_bytes, report.part_count);
 }
 
 static bool absorb_reports(attempt *self, const char *reports, size_t size, failure *error)
@@ -96,7 +106,7 @@ static bool absorb_reports(attempt *self, const char *reports, size_t size, fail
     item_counts *counts = &state->outcome.figures.counts;
     counts->pending = 0;
     for (const char *next = reports; next < reports + size;)
-        next = absorb_report(state, next);
+        next = absorb_report(self, next);
 
     return counts->first + counts->pushed == counts->stepped + counts->pending ||
            FAIL(error,
@@ -207,10 +217,23 @@ bool attempt_checkpoint(attempt *self, bool stopping, failure *error)
 
 bool attempt_close_round(attempt *self, failure *error)
 {
-    part_list parts = {0};
     bool paused = error->status == STATUS_OK && search_pause(&self->search, error);
     count_search_time(self);
-    bool saved = paused && store_seal_results(self->store, &parts, error) &&
-                 (parts.count == 0 || store_sync(self->store, error));
-    return report_to_leader(self, saved, &parts, false, error);
+    return report_to_leader(self, paused, &(part_list){0}, false, error);
+}
+
+bool attempt_commit_results(attempt *self, run_state state, failure *error)
+{
+    part_list parts = {0};
+    bool sealed = store_seal_results(self->store, &parts, error) &&
+                  (parts.count == 0 || store_sync(self->store, error));
+    sealed = cluster_agree(self->ranks, sealed, "the other ranks to save their results", error);
+    if (sealed) {
+        size_t size = 0;
+        char *all = cluster_gather(self->ranks, parts.at, parts.count * sizeof *parts.at, &size);
+        list_parts(&self->state, all, size / sizeof *parts.at);
+        free(all);
+    }
+    free(parts.at);
+    return sealed && attempt_commit(self, state, error);
 }

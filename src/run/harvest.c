@@ -8,6 +8,11 @@ void harvest_close(harvest *self)
     free(self->scores.at);
 }
 
+bool harvest_has_hit(const harvest *self)
+{
+    return self->goal.keep == SPW_FIRST_HIT && self->best != INT64_MAX;
+}
+
 static int compare_scores(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) -

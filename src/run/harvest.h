@@ -27,4 +27,7 @@ typedef struct {
 CHECKED bool harvest_fetch(harvest *self, failure *error);
 void harvest_close(harvest *self);
 
+/* Whether the run ends at its first hit, and this rank knows of one. */
+bool harvest_has_hit(const harvest *self);
+
 #endif

@@ -48,7 +48,7 @@ uint32_t attempt_wishes(attempt *self)
         wishes |= WISH_CHECKPOINT;
     if (self->leader && outlook_is_due(&self->outlook, own))
         wishes |= WISH_ESTIMATE;
-    if (own->harvest.goal.keep == SPW_FIRST_HIT && own->harvest.best != INT64_MAX)
+    if (harvest_has_hit(&own->harvest))
         wishes |= WISH_FIRST_HIT;
     return wishes;
 }
@@ -92,33 +92,71 @@ static trade_news search_until_verdict(attempt *self, market *trading, failure *
     }
 }
 
+/* The launch that was running at a cut may yet finish the work, or make the first hit. */
+static bool ends_round_anyway(attempt *self, failure *error)
+{
+    search *own = &self->search;
+    bool paused = error->status == STATUS_OK && search_pause(own, error);
+    const struct finding {
+        bool has_work, has_hit;
+    } found = {!paused || search_has_work(own), harvest_has_hit(&own->harvest)};
+    struct finding *all = cluster_gather_all(self->ranks, &found, sizeof found);
+    struct finding any = {0};
+    for (int rank = 0; rank < cluster_size(self->ranks); rank++) {
+        any.has_work |= all[rank].has_work;
+        any.has_hit |= all[rank].has_hit;
+    }
+    free(all);
+    return any.has_hit || !any.has_work;
+}
+
+/* Makes the checkpoint that a cut was wished for. */
+static bool save_run(attempt *self, uint32_t wishes, bool *stopped, failure *error)
+{
+    *stopped = (wishes & WISH_STOP) != 0;
+    if (*stopped && self->leader && !self->progress.silent)
+        log_note("stopping for %s", self->stop_reason != NULL ? self->stop_reason : "another rank");
+    TRY(attempt_checkpoint(self, *stopped, error));
+    *error = self->failure_aside;
+    return true;
+}
+
+/* A rank with a step that never returns names the cause before the others give up on it. */
+static void limit_stalls(attempt *self, double more_seconds)
+{
+    cluster_set_stall_limit(self->ranks,
+                            2 * self->stall_seconds + MOST_SLICE_SECONDS + more_seconds);
+}
+
 static bool search_round(attempt *self, market *trading, bool *stopped, failure *error)
 {
-    for (;;) {
+    /* Every round may end sooner than the ranks can agree on a cut, but its start is one. */
+    if (self->unmet_wishes != 0)
+        TRY(save_run(self, self->unmet_wishes, stopped, error));
+    while (!*stopped) {
         trade_news news = search_until_verdict(self, trading, error);
         if (news.verdict == VERDICT_FAILED)
             return cluster_agree(self->ranks, error->status == STATUS_OK, "the cause of a failure",
                                  error);
-        self->first_hit = (news.wishes & WISH_FIRST_HIT) != 0;
-        if (news.verdict == VERDICT_DONE || self->first_hit)
+        if (news.verdict == VERDICT_DONE || (news.wishes & WISH_FIRST_HIT) != 0 ||
+            ((news.wishes & WISH_STOP) != 0 && ends_round_anyway(self, error))) {
+            self->unmet_wishes = news.wishes & (WISH_STOP | WISH_CHECKPOINT);
             return attempt_close_round(self, error);
-
+        }
         if (news.wishes == WISH_ESTIMATE) {
             double steps = outlook_estimate(&self->outlook, &self->search, self->ranks, error);
             progress_expect(&self->progress, steps);
-            trade_resume(trading->trade);
-            continue;
+        } else {
+            /* A rank with few items waits for those that write many. */
+            double bytes = news.view.load.pending * self->step.build.shape.item.size;
+            limit_stalls(self, bytes / CAUTIOUS_BYTES_A_SECOND);
+            TRY(save_run(self, news.wishes, stopped, error));
+            limit_stalls(self, 0);
         }
-        *stopped = (news.wishes & WISH_STOP) != 0;
-        if (*stopped && self->leader && !self->progress.silent)
-            log_note("stopping for %s",
-                     self->stop_reason != NULL ? self->stop_reason : "another rank");
-        TRY(attempt_checkpoint(self, *stopped, error));
-        if (*stopped)
-            return true;
-        *error = self->failure_aside;
-        trade_resume(trading->trade);
+        if (!*stopped)
+            trade_resume(trading->trade);
     }
+    return true;
 }
 
 /* The run's time limit does not run meanwhile. */
@@ -137,8 +175,7 @@ bool attempt_search(attempt *self, bool *stopped, failure *error)
         await_turn(self, slot->turns);
     market trading;
     market_open(&trading, &self->search, self->ranks, error);
-    /* A rank with a step that never returns names the cause before the others give up on it. */
-    cluster_set_stall_limit(self->ranks, 2 * self->stall_seconds + MOST_SLICE_SECONDS);
+    limit_stalls(self, 0);
     self->searching_since = clock_now();
     outlook_init(&self->outlook, &self->search);
     bool searched = search_round(self, &trading, stopped, error);

@@ -57,7 +57,7 @@ void progress_sample_reports(progress *self, manifest *state, double seconds)
     rank_load load = {0};
     for (size_t i = 0; i < state->history.ranks.count; i++)
         history_add_load(&load, &state->history.ranks.at[i].load);
-    add_sample(self, state, &load, LESSER(state->outcome.figures.best, self->best), seconds);
+    add_sample(self, state, &load, self->best, seconds);
 }
 
 static void show_line(progress *self, const manifest *state, const rank_load *load, double seconds)
@@ -117,7 +117,8 @@ void progress_update(progress *self, manifest *state, store *files, const cluste
         figures.counts.stepped = (int128)(self->steps_before + view->load.steps);
         figures.counts.pending = (int128)view->load.pending;
         figures.best = self->best;
-        figures.search_seconds += seconds - figures.total_seconds;
+        figures.search_seconds =
+            fmin(figures.search_seconds + seconds - figures.total_seconds, seconds);
         figures.total_seconds = seconds;
         store_publish(files, &figures);
         self->published_at = seconds;

@@ -167,7 +167,9 @@ static bool find_next_round(attempt *self, bool *again, failure *error)
     struct {
         bool has_rounds, needs_commit;
     } plan = {0};
-    if (self->leader && !self->first_hit) {
+    bool has_hit =
+        self->state.problem.settings.goal.keep == SPW_FIRST_HIT && self->progress.best != INT64_MAX;
+    if (self->leader && !has_hit) {
         plan.has_rounds = workload_has_rounds(self->workload);
         plan.needs_commit = self->progress.best < self->state.outcome.figures.best;
     }
@@ -176,7 +178,7 @@ static bool find_next_round(attempt *self, bool *again, failure *error)
     if (!plan.has_rounds)
         return true;
     if (plan.needs_commit)
-        TRY(attempt_commit(self, RUN_RUNNING, error));
+        TRY(attempt_commit_results(self, RUN_RUNNING, error));
     TRY(cluster_agree(self->ranks, !self->leader || lead_next_round(self, again, error),
                       "the next round", error));
     cluster_broadcast(self->ranks, 0, again, sizeof *again);
@@ -222,7 +224,7 @@ static bool search_rounds(attempt *self, failure *error)
         TRY(!again || (load_step(self, error) && prepare_round(self, false, error)));
     }
     attempt_note(self, EVENT_COMPLETE, 0, 0);
-    return attempt_commit(self, RUN_COMPLETE, error);
+    return attempt_commit_results(self, RUN_COMPLETE, error);
 }
 
 static bool merge(attempt *self, failure *error)

@@ -6,7 +6,8 @@ SPW_WORKLOAD("Optimise over a range.",
              SPW_INTEGER("--count", 5000, 1, INT32_MAX, "numbers a round"),
              SPW_INTEGER("--rounds", 1, 1, 100000, "rounds"), SPW_FLAG("--highest", "maximise"),
              SPW_INTEGER("--keep", 1, -1, 1000, "as for spw_minimise"),
-             SPW_INTEGER("--bound", 0, 0, 2000, "as for spw_set_bound"));
+             SPW_INTEGER("--bound", 0, 0, 2000, "as for spw_set_bound"),
+             SPW_FLAG("--until-found", "end with the first round that has a result"));
 
 static void start_round(spw_host *host, uint64_t round)
 {
@@ -30,7 +31,9 @@ bool spw_next_round(spw_host *host)
     uint32_t next = spw_get_round(host) + 1;
     if (spw_get_total(host, "tried") != next * spw_integer(host, "--count"))
         spw_refuse(host, "round %u sees the wrong total", next);
-    if (next == spw_integer(host, "--rounds"))
+    int64_t best = 0;
+    if (next == spw_integer(host, "--rounds") ||
+        (spw_given(host, "--until-found") && spw_get_best(host, &best)))
         return false;
     start_round(host, next);
     return true;
