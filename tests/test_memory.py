@@ -113,6 +113,27 @@ def test_memory_is_given_back_when_the_device_fills(spillway):
     spillway("verify", "t.h5")
 
 
+def test_a_run_goes_on_when_no_more_can_be_allocated(spillway):
+    size = spillway.cwd / "size"
+    size.write_text(str(64 * MIB))
+    arguments = ["--tree", "T1WL", "--checkpoint-every", "1.5s", "-o", "t.h5"]
+    running = spillway.start("run", "uts", *arguments, env={"SPILLWAY_DEVICE_SIZE_FILE": size})
+
+    def steps():
+        status = spillway("status", "t.h5", "--json", status=(0, 2))
+        return status.json["steps"] if status.returncode == 0 else 0
+
+    running.wait_until(lambda: steps() > 0)
+    (spillway.cwd / "new size").write_text("0")
+    (spillway.cwd / "new size").rename(size)
+    # The launch after a checkpoint is the first to need pages for both input and output.
+    reports = set()
+    running.wait_until(lambda: reports.add(steps()) or len(reports) > 4)
+    spillway("stop", "t.h5")
+    running.wait(status=75)
+    spillway("verify", "t.h5")
+
+
 def test_results_far_beyond_the_budget_are_all_kept(spillway):
     nodes = 2_000_000
     arguments = ["--nodes", nodes, "--every", 1, "--device-memory", "1M", "-o", "t.h5"]

@@ -57,8 +57,22 @@ void device_close(device *self)
     self->methods->close(self);
 }
 
+/* Ranks on one card or node read the same figure. This file stands in for a card of the size that
+ * it holds, so that tests can give each rank its own, and change it mid-run. */
+static bool read_stand_in(const device *self, uint64_t *free_bytes, uint64_t *total_bytes)
+{
+    const char *path = getenv("SPILLWAY_DEVICE_SIZE_FILE");
+    TRY(path != NULL && machine_number_in_file(path, total_bytes));
+    *free_bytes = *total_bytes - LESSER(*total_bytes, self->allocated);
+    return true;
+}
+
 void *device_allocate(device *self, size_t size)
 {
+    uint64_t free_bytes = 0;
+    uint64_t total_bytes = 0;
+    if (read_stand_in(self, &free_bytes, &total_bytes) && size > free_bytes)
+        return NULL;
     void *memory = take_spare(self, GREATER(size, 1), false);
     if (memory == NULL)
         memory = self->methods->allocate(self, GREATER(size, 1));
@@ -77,13 +91,8 @@ void device_release(device *self, void *memory, size_t size)
 
 void device_read_memory(device *self, uint64_t *free_bytes, uint64_t *total_bytes)
 {
-    self->methods->read_memory(self, free_bytes, total_bytes);
-
-    /* Ranks on one card or node read the same figure. This file stands in for a card of the size
-     * that it holds, so that tests can give each rank its own reading, and change it mid-run. */
-    const char *stand_in = getenv("SPILLWAY_DEVICE_SIZE_FILE");
-    if (stand_in != NULL && machine_number_in_file(stand_in, total_bytes))
-        *free_bytes = *total_bytes - LESSER(*total_bytes, self->allocated);
+    if (!read_stand_in(self, free_bytes, total_bytes))
+        self->methods->read_memory(self, free_bytes, total_bytes);
 }
 
 void *device_map_memory(size_t size)

@@ -16,6 +16,9 @@
 #define PAGES_IN_A_BUDGET 64
 #define PAGES_IN_A_HOST_BUDGET 8
 
+/* Less still takes a whole page of the system's, and would split a roomy device into millions. */
+#define LEAST_HOST_PAGE_BYTES (4 * KIB)
+
 /* A depth-first stack holds about a batch for each level of the tree, and rarely outgrows these. */
 #define ROOMY_STACK_BATCHES 64U
 #define ROOMY_STACK_BYTES (1 * MIB)
@@ -92,7 +95,8 @@ bool budget_plan(const memory_budget *budget, const spw_build *build, const prob
     uint64_t fixed = crew_bytes(build, source, size);
     uint64_t open = budget->device - LESSER(budget->device, fixed);
 
-    uint64_t page = LESSER(open / PAGES_IN_A_BUDGET, budget->host / PAGES_IN_A_HOST_BUDGET);
+    uint64_t host_page = GREATER(budget->host / PAGES_IN_A_HOST_BUDGET, LEAST_HOST_PAGE_BYTES);
+    uint64_t page = LESSER(open / PAGES_IN_A_BUDGET, host_page);
     plan->page_bytes = GREATER(power_of_two_below(LESSER(page, MOST_PAGE_BYTES)), item_size);
     if (build->shape.result.size > 0)
         size->result_room = LESSER(open / RESULT_ROOM_DIVISOR, MOST_RESULT_ROOM);

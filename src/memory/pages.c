@@ -1,22 +1,26 @@
 #include "memory/pages.h"
 
+void pages_stock(page_pool *self, uint64_t pages)
+{
+    uint64_t out = self->used + self->cooling.count;
+    while (out + self->idle.count < LESSER(pages, self->limit)) {
+        void *page = self->on_device ? device_allocate(self->device, self->page_bytes)
+                                     : device_allocate_host(self->device, self->page_bytes);
+        if (page == NULL)
+            self->limit = out + self->idle.count;
+        else
+            LIST_ADD(self->idle, page);
+    }
+}
+
 void *pages_take(page_pool *self)
 {
-    if (self->used + self->cooling.count >= self->limit)
+    uint64_t out = self->used + self->cooling.count;
+    pages_stock(self, out + 1);
+    if (out >= self->limit)
         return NULL;
-    void *page = NULL;
-    if (self->idle.count > 0)
-        page = self->idle.at[--self->idle.count];
-    else if (self->on_device)
-        page = device_allocate(self->device, self->page_bytes);
-    else
-        page = device_allocate_host(self->device, self->page_bytes);
-
-    if (page == NULL)
-        self->limit = self->used + self->cooling.count;
-    else
-        self->used++;
-    return page;
+    self->used++;
+    return self->idle.at[--self->idle.count];
 }
 
 void pages_give_back(page_pool *self, void *page)

@@ -15,7 +15,11 @@ typedef struct {
     LIST(void *) cooling; /* given back, but a copy may still be reading them */
 } page_pool;
 
-/* NULL at the limit, or when the memory is not to be had after all; that lowers the limit. */
+/* Allocates until the pool has `pages` in all, or its limit. When the memory is not to be had after
+ * all, that lowers the limit. */
+void pages_stock(page_pool *self, uint64_t pages);
+
+/* Stocks a page if none is idle. NULL at the limit. */
 void *pages_take(page_pool *self);
 void pages_give_back(page_pool *self, void *page);
 

@@ -213,10 +213,22 @@ static bool shrink_to_budget(queue *self, failure *error)
     return true;
 }
 
+/* The pages of a running launch cannot make way, so an allocation has to fail before they are
+ * chosen; the windows then shrink with the limit. Beyond those, one page may be loaded, one topped
+ * up, and one filled by another rank. */
+static void stock_launch(queue *self)
+{
+    const uint64_t further_pages = 3;
+    uint64_t inputs = LESSER(self->tiers.lists[TIER_DEVICE].count, window_pages(self));
+    uint64_t outputs = LESSER(self->output_pages, window_pages(self));
+    pages_stock(device_pool(self), inputs + outputs + further_pages);
+}
+
 bool queue_arm(queue *self, bool with_input, spw_launch *launch, failure *error)
 {
     if (clock_now() > self->budget_read_at + BUDGET_READING_SECONDS)
         TRY(shrink_to_budget(self, error));
+    stock_launch(self);
     if (with_input)
         TRY(choose_input(self, error));
     TRY(choose_output(self, error));
@@ -366,17 +378,9 @@ static bool list_file(queue *self, const store_part *file, part_list *saved, fai
     return true;
 }
 
-/* A file on scratch is gone with the job, so it is replaced by a copy beside the manifest. */
 static bool save_disk_batch(queue *self, batch *spilled, part_list *saved, failure *error)
 {
-    if (spilled->file->scratch) {
-        store_part copy;
-        TRY(tiers_write(&self->tiers, &spilled, 1, false, &copy, error));
-        store_drop_items(self->tiers.store, spilled->file);
-        *spilled->file = copy;
-        spilled->begin = copy.begin;
-        spilled->end = copy.end;
-    }
+    TRY(tiers_leave_scratch(&self->tiers, spilled, error));
     store_part rest = *spilled->file;
     rest.begin = spilled->begin;
     return list_file(self, &rest, saved, error);
@@ -401,10 +405,6 @@ bool queue_save(queue *self, part_list *saved, failure *error)
 uint64_t queue_unsaved_bytes(const queue *self)
 {
     const tiers *owner = &self->tiers;
-    uint64_t items = owner->items[TIER_DEVICE] + owner->items[TIER_HOST];
-    for (size_t i = 0; i < owner->lists[TIER_DISK].count; i++) {
-        const batch *spilled = owner->lists[TIER_DISK].at[i];
-        items += spilled->file->scratch ? spilled->end - spilled->begin : 0;
-    }
-    return items * owner->item_size;
+    return (owner->items[TIER_DEVICE] + owner->items[TIER_HOST] + owner->scratch_items) *
+           owner->item_size;
 }

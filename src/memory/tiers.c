@@ -39,6 +39,11 @@ static size_t place_of_turn(const batch_list *list, int64_t turn)
     return low;
 }
 
+static bool is_on_scratch(const batch *candidate)
+{
+    return candidate->file != NULL && candidate->file->scratch;
+}
+
 static void insert_batch(tiers *self, batch *added)
 {
     batch_list *list = &self->lists[added->where];
@@ -47,6 +52,7 @@ static void insert_batch(tiers *self, batch *added)
     memmove(list->at + place + 1, list->at + place, (list->count - 1 - place) * sizeof(batch *));
     list->at[place] = added;
     self->items[added->where] += added->end - added->begin;
+    self->scratch_items += is_on_scratch(added) ? added->end - added->begin : 0;
 }
 
 static void remove_batch(tiers *self, batch *removed)
@@ -75,6 +81,7 @@ void tiers_consume(tiers *self, batch *source, uint64_t count)
 {
     source->begin += count;
     self->items[source->where] -= count;
+    self->scratch_items -= is_on_scratch(source) ? count : 0;
     if (source->begin < source->end || source->in_launch)
         return;
     remove_batch(self, source);
@@ -149,6 +156,20 @@ bool tiers_write(tiers *self, batch *const *batches, size_t count, bool scratch,
     for (size_t i = 0; i < count; i++)
         TRY(write_batch(self, batches[i], error));
     return store_end_items(self->store, written, error);
+}
+
+bool tiers_leave_scratch(tiers *self, batch *spilled, failure *error)
+{
+    if (!is_on_scratch(spilled))
+        return true;
+    store_part copy;
+    TRY(tiers_write(self, &spilled, 1, false, &copy, error));
+    store_drop_items(self->store, spilled->file);
+    self->scratch_items -= spilled->end - spilled->begin;
+    *spilled->file = copy;
+    spilled->begin = copy.begin;
+    spilled->end = copy.end;
+    return true;
 }
 
 static bool spill_host_to_disk(tiers *self, failure *error)

@@ -33,6 +33,7 @@ typedef struct {
     page_pool pools[TIER_DISK];
     batch_list lists[TIER_COUNT]; /* by turn */
     uint64_t items[TIER_COUNT];   /* now */
+    uint64_t scratch_items;       /* of those on disk, in --spill-dir */
     uint64_t moved[TIER_COUNT];   /* from the tier before, since the owner last cleared it */
     uint64_t copy_rounds;         /* calls of tiers_finish_copies */
     char *staging;                /* pinned; borrowed */
@@ -73,5 +74,8 @@ CHECKED bool tiers_read(tiers *self, const batch *source, uint64_t begin, uint64
 /* Writes copies of the batches to one file. */
 CHECKED bool tiers_write(tiers *self, batch *const *batches, size_t count, bool scratch,
                          store_part *written, failure *error);
+
+/* A file in --spill-dir is gone with the job, so this replaces it by a copy beside the manifest. */
+CHECKED bool tiers_leave_scratch(tiers *self, batch *spilled, failure *error);
 
 #endif

@@ -13,21 +13,39 @@ bool harvest_has_hit(const harvest *self)
     return self->goal.keep == SPW_FIRST_HIT && self->best != INT64_MAX;
 }
 
-static int compare_scores(const void *a, const void *b)
+static void add_to_heap(int64_t *heap, size_t count, int64_t score)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
+    size_t at = count;
+    for (; at > 0 && heap[(at - 1) / 2] < score; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = score;
 }
 
-/* Any K results bound the K-th best, so one rank's own will do. */
-static void tighten_to_kth_best(harvest *self)
+static void replace_top_of_heap(int64_t *heap, size_t count, int64_t score)
+{
+    size_t at = 0;
+    for (size_t child = 1; child < count; child = 2 * at + 1) {
+        child += child + 1 < count && heap[child + 1] > heap[child];
+        if (heap[child] <= score)
+            break;
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = score;
+}
+
+/* Any K results bound the K-th best, so one rank's own will do. `score` is below the bound. */
+static void tighten_to_kth_best(harvest *self, int64_t score)
 {
     size_t keep = (size_t)self->goal.keep;
-    if (self->goal.keep <= 1 || self->scores.count < keep)
-        return;
-    qsort(self->scores.at, self->scores.count, sizeof *self->scores.at, compare_scores);
-    self->scores.count = keep;
-    self->bound = LESSER(self->bound, self->scores.at[keep - 1]);
+    if (self->scores.count < keep) {
+        LIST_ADD(self->scores, score);
+        add_to_heap(self->scores.at, self->scores.count - 1, score);
+    } else {
+        replace_top_of_heap(self->scores.at, keep, score);
+    }
+    if (self->scores.count == keep)
+        self->bound = LESSER(self->bound, self->scores.at[0]);
 }
 
 /* Counts the whole records among the first `size` bytes of the staging buffer, and returns their
@@ -53,7 +71,7 @@ static size_t inspect_records(harvest *self, size_t size)
         int64_t score = self->goal.sense * record_integer(field, result.row, 0);
         self->best = LESSER(self->best, score);
         if (self->goal.keep > 1 && score < self->bound)
-            LIST_ADD(self->scores, score);
+            tighten_to_kth_best(self, score);
     }
     return at;
 }
@@ -74,7 +92,6 @@ bool harvest_fetch(harvest *self, failure *error)
         size = inspect_records(self, size);
         if (size == 0)
             return FAIL(error, "a step overwrote the results; `spillway check` can find the line");
-        tighten_to_kth_best(self);
         if (self->wants_digest)
             add_to_digest(self, size);
         if (self->store != NULL)

@@ -20,7 +20,7 @@ typedef struct {
     uint64_t digest;
 
     int64_t best, bound;  /* see run_figures */
-    LIST(int64_t) scores; /* for the best K: at least the K best of this rank's */
+    LIST(int64_t) scores; /* for the best K: this rank's, as a heap with the worst on top */
 } harvest;
 
 /* Fetches all that is waiting. A launch that writes to the other buffer may be running. */

@@ -55,17 +55,19 @@ static bool choose_seat(uint32_t node_rank, backend_kind backend, seat *own, fai
     return true;
 }
 
-static bool same_device(const seat *a, const seat *b)
+static int compare_devices(const void *left, const void *right)
 {
-    return strcmp(a->identity.uuid, b->identity.uuid) == 0 && strcmp(a->host, b->host) == 0;
+    const seat *a = left;
+    const seat *b = right;
+    int by_host = strcmp(a->host, b->host);
+    return by_host != 0 ? by_host : strcmp(a->identity.uuid, b->identity.uuid);
 }
 
-/* Of the ranks before `end`, how many have the same device as `own`. */
-static uint32_t count_sharers(const seat *seats, int end, const seat *own)
+static uint32_t count_sharers(const seat *seats, int size, const seat *own)
 {
     uint32_t sharers = 0;
-    for (int rank = 0; rank < end; rank++)
-        sharers += same_device(&seats[rank], own);
+    for (int rank = 0; rank < size; rank++)
+        sharers += compare_devices(&seats[rank], own) == 0;
     return sharers;
 }
 
@@ -84,18 +86,21 @@ static bool check_none_unused(const seat *seats, int size, const seat *own, fail
 {
     uint64_t used = 0;
     uint64_t used_here = 0;
-    for (int rank = 0; rank < size; rank++) {
-        if (seats[rank].identity.backend != BACKEND_GPU ||
-            count_sharers(seats, rank, &seats[rank]) > 0)
+    seat *sorted = alloc_copy(seats, (size_t)size * sizeof *seats);
+    qsort(sorted, (size_t)size, sizeof *sorted, compare_devices);
+    for (const seat *next = sorted; next < sorted + size; next++) {
+        if (next->identity.backend != BACKEND_GPU ||
+            (next > sorted && compare_devices(next - 1, next) == 0))
             continue;
         used++;
-        used_here += strcmp(seats[rank].host, own->host) == 0;
+        used_here += strcmp(next->host, own->host) == 0;
     }
+    free(sorted);
     return (used_here >= own->node_gpus && used >= gpus_of_job()) ||
            REFUSE(error,
                   "several ranks on %s would share %s while other GPUs of the job sit unused; use "
-                  "srun, "
-                  "or ask for the GPUs with --gres=gpu:N so that each rank sees all of its node's",
+                  "srun, or ask for the GPUs with --gres=gpu:N so that each rank sees all of its "
+                  "node's",
                   own->host, own->identity.uuid);
 }
 

@@ -269,9 +269,12 @@ static bool shed(search *self, uint32_t from_each_stack, uint64_t first_items, f
     offer_first_items(self, first_items);
     launch->shed = from_each_stack;
     TRY(start_crew(self, SPW_SHED, error));
-    self->stop_requested_at = self->started_at;
-    while (self->crew.running)
+    /* No request to stop is needed, but spw_first may never return. */
+    while (self->crew.running) {
         TRY(search_collect(self, PAUSE_POLL_SECONDS, error));
+        if (self->crew.running && clock_now() > self->started_at + self->stall_seconds)
+            return search_fail_for_stall(self, error);
+    }
     return true;
 }
 
