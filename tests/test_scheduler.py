@@ -30,12 +30,16 @@ def piece_values(piece):
     return [i * 7919 % 1000 - 500 for i in range(piece * 200, piece * 200 + 200)]
 
 
+SMALL_ITEMS = ["-D", "PADDING=2"]
+
+
 @pytest.mark.parametrize(("backend", "ranks"), [("auto", None), ("auto", 3), ("lanes", None)])
-def test_kinds_of_three_widths_cooperate(spillway, backend, ranks):
+@pytest.mark.parametrize("options", [[], SMALL_ITEMS, [*SMALL_ITEMS, "--order", "breadth"]])
+def test_kinds_of_three_widths_cooperate(spillway, options, backend, ranks):
     pieces = [piece_values(piece) for piece in range(150)]
     values = [value for piece in pieces for value in piece]
     summary = spillway.json(
-        "run", TEAMS, "--pieces", 150, "--backend", backend, "-o", "teams.h5", ranks=ranks
+        "run", TEAMS, "--pieces", 150, *options, "--backend", backend, "-o", "teams.h5", ranks=ranks
     )
     residues = Counter(str((value + 500) % 7) for value in values)
     assert summary["totals"] == {

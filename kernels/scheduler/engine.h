@@ -12,14 +12,10 @@
 #ifndef SCHEDULER_ENGINE_H
 #define SCHEDULER_ENGINE_H
 
-#if SPW_HAS_WIDE
-#include "engine_wide.h"
-#else
-
 SPW_INLINE void spw_set_aside(spw_context *context);
 
 /* The last item that a step pushes stays in registers, and displaces the one before. */
-#define SPW_PUSH(context, kind, member, tag, item)                                                 \
+#define SPW_HOLD(context, member, tag, item)                                                       \
     if (spw_may_push(context)) {                                                                   \
         if ((context)->has_next)                                                                   \
             spw_set_aside(context);                                                                \
@@ -27,6 +23,12 @@ SPW_INLINE void spw_set_aside(spw_context *context);
         SPW_SET_TAG(&(context)->next->slot, tag);                                                  \
         (context)->has_next = true;                                                                \
     }
+
+#if SPW_HAS_WIDE
+#include "engine_wide.h"
+#else
+
+#define SPW_PUSH(context, kind, member, tag, item) SPW_HOLD(context, member, tag, item)
 
 SPW_INLINE void spw_engine_serve(spw_context *context)
 {

@@ -1,12 +1,23 @@
 /* The engine for workloads with warp-wide or block-wide steps. A worker moves a batch from its
  * stack to its bench, where items stay while they run: thread-wide ones side by side, then
  * warp-wide ones in turn, then block-wide ones, with the help of the block's other workers. `top`
- * holds the ring position of the next push. */
+ * holds the ring position of the next push. Small thread-wide items skip the bench, and run in
+ * lockstep until a wide one turns up. */
 #ifndef SCHEDULER_ENGINE_WIDE_H
 #define SCHEDULER_ENGINE_WIDE_H
 
+#include "lockstep.h"
+
 #define SPW_RESERVE (SPW_BATCH * SPW_AT_LEAST_ONE((uint32_t)(SPW_PUSHES)))
 #define SPW_SURPLUS 2U
+
+/* All kinds share one size of slot, and a longer one would crowd a lane's registers. */
+#ifndef SPW_MOST_HELD_BYTES
+#define SPW_MOST_HELD_BYTES 64U
+#endif
+enum {
+    SPW_IN_LOCKSTEP = SPW_HAS_WIDTH(SPW_THREAD) && sizeof(spw_slot) <= SPW_MOST_HELD_BYTES
+};
 
 SPW_INLINE uint32_t spw_owning_worker(spw_context *context)
 {
@@ -29,7 +40,9 @@ SPW_INLINE spw_slot *spw_next_slot(spw_context *context)
 }
 
 #define SPW_PUSH(context, kind, member, tag, item)                                                 \
-    if (spw_may_push(context)) {                                                                   \
+    if (SPW_IN_LOCKSTEP && (context)->width == SPW_THREAD) {                                       \
+        SPW_HOLD(context, member, tag, item)                                                       \
+    } else if (spw_may_push(context)) {                                                            \
         spw_slot *spw_target = spw_next_slot(context);                                             \
         spw_barrier(context);                                                                      \
         SPW_TEAM_ASSIGN(context, kind, &spw_target->member, item);                                 \
@@ -80,8 +93,18 @@ SPW_INLINE void spw_end_pushes(spw_context *context)
     spw_sync_warp();
 }
 
-/* Steps one batch, apart from its block-wide items, whose places it returns. */
-SPW_INLINE uint32_t spw_step_batch(spw_context *context)
+SPW_INLINE bool spw_seat_wide(spw_context *context)
+{
+    bool wide = context->has_next && !spw_is_of_width(&context->next->slot, SPW_THREAD);
+    if (wide) {
+        spw_bench(context)[context->lane] = context->next->slot;
+        context->has_next = false;
+    }
+    return wide;
+}
+
+/* Fills the bench, and steps its thread-wide items. Returns whether this lane's place is taken. */
+SPW_INLINE bool spw_seat_batch(spw_context *context)
 {
     spw_slot *bench = spw_bench(context);
     uint32_t batch = spw_lesser(context->count, SPW_BATCH);
@@ -92,18 +115,32 @@ SPW_INLINE uint32_t spw_step_batch(spw_context *context)
     spw_begin_pushes(context);
 
     bool seated = context->lane < batch;
-    const spw_slot *own = bench + (seated ? context->lane : 0);
     if (SPW_HAS_WIDTH(SPW_THREAD) && seated)
-        spw_call_step(context, own, SPW_THREAD);
+        spw_call_step(context, bench + context->lane, SPW_THREAD);
+    context->stepped += seated;
+    context->lane_slots += context->lane < SPW_BATCH;
+    return seated;
+}
+
+/* Steps a batch, or several in lockstep, off `steps`. Returns the block-wide items' places. */
+SPW_INLINE uint32_t spw_step_batch(spw_context *context, uint32_t *steps, uint32_t enough)
+{
+    bool seated = false;
+    if (SPW_IN_LOCKSTEP) {
+        seated = spw_run_lockstep(context, steps, enough);
+        spw_empty_lanes(context);
+        spw_begin_pushes(context);
+    } else {
+        seated = spw_seat_batch(context);
+        --*steps;
+    }
     spw_sync_warp();
+    const spw_slot *own = spw_bench(context) + (seated ? context->lane : 0);
     uint32_t for_warp = spw_ballot(seated && spw_is_of_width(own, SPW_WARP));
     if (SPW_HAS_WIDTH(SPW_WARP) && for_warp != 0)
         spw_step_together(context, for_warp, SPW_WARP);
     uint32_t for_block = spw_ballot(seated && spw_is_of_width(own, SPW_BLOCK));
     spw_end_pushes(context);
-
-    context->stepped += seated;
-    context->lane_slots += context->lane < SPW_BATCH;
     return for_block;
 }
 
@@ -114,8 +151,8 @@ SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t en
     uint64_t deadline = spw_nanoseconds() + SPW_LONG_QUANTUM_NS;
     uint32_t for_block = 0;
     do
-        for_block = spw_step_batch(context);
-    while (--steps > 0 && for_block == 0 && context->count > 0 && context->count < enough &&
+        for_block = spw_step_batch(context, &steps, enough);
+    while (steps > 0 && for_block == 0 && context->count > 0 && context->count < enough &&
            !spw_any_lane(context->halt || spw_nanoseconds() > deadline));
     if (context->lane == 0)
         context->memory->benched[context->warp] = for_block;

@@ -3,6 +3,9 @@
 #include <spillway.h>
 
 #define PIECE 200
+#ifndef PADDING
+#define PADDING 90
+#endif
 
 #if SPW_HOST
 SPW_WORKLOAD("Summarise a sequence with three kinds of item.",
@@ -24,7 +27,7 @@ void spw_setup(spw_host *host)
 #else
 SPW_KIND(range, (uint32_t, begin), (uint32_t, end));
 SPW_KIND(for_warp, (uint32_t, piece));
-SPW_KIND(for_block, (uint32_t, piece), (uint16_t, padding, 90));
+SPW_KIND(for_block, (uint32_t, piece), (uint16_t, padding, PADDING));
 SPW_RESULT(summary, (uint32_t, piece), (int64_t, sum), (int32_t, least), (int32_t, most),
            (double, real));
 #define SPW_KINDS                                                                                  \
