@@ -116,8 +116,11 @@ def test_memory_is_given_back_when_the_device_fills(spillway):
 def test_a_run_goes_on_when_no_more_can_be_allocated(spillway):
     size = spillway.cwd / "size"
     size.write_text(str(64 * MIB))
-    arguments = ["--tree", "T1WL", "--checkpoint-every", "1.5s", "-o", "t.h5"]
-    running = spillway.start("run", "uts", *arguments, env={"SPILLWAY_DEVICE_SIZE_FILE": size})
+    running = spillway.start(
+        *("run", "uts", "--tree", "T3WL", "--backend", "cpu", "--host-memory", "64K"),
+        *("--checkpoint-every", "1.5s", "-o", "t.h5"),
+        env={"SPILLWAY_DEVICE_SIZE_FILE": size},
+    )
 
     def steps():
         status = spillway("status", "t.h5", "--json", status=(0, 2))
