@@ -16,7 +16,7 @@
 #define SPEED_DOUBT 1.25
 
 /* With an interval that reaches further than this factor, the estimate itself is not given. */
-#define MOST_DOUBT 3.0
+#define MOST_DOUBT 10.0
 
 typedef enum {
     BASIS_EXACT,
@@ -63,12 +63,12 @@ static interval between(double low, double high)
     return (interval){(double)NAN, low, fmax(low, high)};
 }
 
-/* What the real search has seen is there for certain. */
+/* What the real search has seen is there for certain, and can refute the samples. */
 static interval at_least(interval sampled, double seen)
 {
-    if (!(sampled.high <= MOST_DOUBT * sampled.value))
+    if (!isfinite(sampled.high) || sampled.high > MOST_DOUBT * sampled.value || sampled.high < seen)
         return between(seen, (double)INFINITY);
-    return (interval){fmax(sampled.value, seen), fmax(sampled.low, seen), fmax(sampled.high, seen)};
+    return (interval){fmax(sampled.value, seen), fmax(sampled.low, seen), sampled.high};
 }
 
 static bool sample_tree(const rehearsal *stage, const run_figures *searched, double seconds,

@@ -1,18 +1,23 @@
 #include "run/descent.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "base/random.h"
 
 /* Work that is numbered is sampled in windows, as each costs a launch or a read. Neighbours are
  * alike, so the windows are many, and hold far more places than the sample has room for. A place in
  * a CSV file is only a byte. */
 #define PLACES_AN_ITEM 32U
-#define ITEMS_A_WINDOW 4U
+#define ITEMS_A_WINDOW 8U
+#define LEAST_WINDOWS 4U
 #define MOST_WINDOWS 256U
 
 typedef struct {
     scouts *party;
     population level, below;
     uint64_t random;
+    double drift; /* so far; see `descent` */
     descent *sum;
 } diver;
 
@@ -35,20 +40,28 @@ static bool offer_window(diver *self, part_kind kind, uint64_t begin, uint64_t e
     return true;
 }
 
+/* The power of 4 that brings so many places down to what a population is to be offered. */
+static uint64_t choose_weight(const diver *self, uint64_t places)
+{
+    uint64_t weight = 1;
+    while (places / weight > PLACES_AN_ITEM * self->below.width)
+        weight *= 4;
+    return weight;
+}
+
 /* Cuts the part into equal stretches, and takes a window at a random place of each, which may wrap
- * around its end. Every place then has the same chance, whose inverse is the weight. */
-static bool offer_part(diver *self, const store_part *part, double *weight, failure *error)
+ * around its end. Every place then has the same chance. */
+static bool offer_part(diver *self, const store_part *part, failure *error)
 {
     uint64_t extent = part->end - part->begin;
-    uint64_t wanted = PLACES_AN_ITEM * self->below.room;
-    *weight = 1;
-    if (extent <= 2 * wanted)
+    uint64_t weight = choose_weight(self, extent);
+    population_expect(&self->below, (double)weight, 1);
+    if (weight == 1)
         return offer_window(self, part->kind, part->begin, part->end, error);
 
-    uint64_t windows = LESSER(self->below.room / ITEMS_A_WINDOW + 1, MOST_WINDOWS);
-    uint64_t stretch = extent / windows + 1;
-    uint64_t window = wanted / windows;
-    *weight = (double)stretch / (double)window;
+    uint64_t windows = LESSER(LEAST_WINDOWS + self->below.width / ITEMS_A_WINDOW, MOST_WINDOWS);
+    uint64_t window = extent / weight / windows + 1;
+    uint64_t stretch = window * weight;
     for (uint64_t at = part->begin, length = 0; at < part->end; at += length) {
         length = LESSER(stretch, part->end - at);
         uint64_t from = random_next(&self->random) % stretch;
@@ -60,70 +73,85 @@ static bool offer_part(diver *self, const store_part *part, double *weight, fail
     return true;
 }
 
-/* From the items in `below`, whose stream stood for `weight` times as many. */
-static bool descend(diver *self, double weight, failure *error)
-{
-    scouts *party = self->party;
-    descent *sum = self->sum;
-    double drift = 0;
-    while (self->below.count > 0 && !party->late) {
-        population stepped = self->level;
-        self->level = self->below;
-        self->below = stepped;
-        population_clear(&self->below);
-        party->harvest.count = 0;
-        TRY(scouts_step(party, &self->level, &self->below, error));
-
-        double count = (double)self->level.count;
-        weight *= (double)self->level.stride;
-        drift += weight > 1 ? 1 / count : 0;
-        sum->steps += weight * count;
-        sum->results += weight * (double)party->harvest.count;
-        sum->drift += weight * count * drift;
-    }
-    sum->thinned |= weight > 1;
-    population_clear(&self->below);
-    return true;
-}
-
-static bool descend_from_part(diver *self, const store_part *part, failure *error)
-{
-    double weight = 1;
-    return offer_part(self, part, &weight, error) && descend(self, weight, error);
-}
-
-/* Each kind of work has a descent of its own, since a few items of one can outweigh the others. */
-static bool descend_from_all(diver *self, failure *error)
+static bool offer_all_work(diver *self, failure *error)
 {
     const search *own = self->party->search;
-    if (own->crew.stacked > 0)
-        TRY(scouts_copy_stacks(self->party, &self->below, error) && descend(self, 1, error));
-    store_part queued = {.kind = PART_ITEMS, .end = queue_count(&own->queue)};
-    TRY(descend_from_part(self, &queued, error));
+    population_expect(&self->below, 1, choose_weight(self, own->crew.stacked));
+    TRY(own->crew.stacked == 0 || scouts_copy_stacks(self->party, &self->below, error));
+    TRY(offer_part(self, &(store_part){.kind = PART_ITEMS, .end = queue_count(&own->queue)},
+                   error));
     for (size_t i = 0; i < own->unstarted.count; i++)
-        TRY(descend_from_part(self, &own->unstarted.at[i], error));
+        TRY(offer_part(self, &own->unstarted.at[i], error));
     return true;
 }
 
-static population make_population(size_t item_size, uint64_t width, uint64_t *random)
+/* Steps the items that are gathered in the staging buffer. */
+static bool step_gathered(diver *self, uint64_t count, double weight, failure *error)
 {
-    population made = {.items = alloc_resize(NULL, width, item_size),
-                       .item_size = item_size,
-                       .room = width,
-                       .random = random_next(random)};
-    population_clear(&made);
-    return made;
+    scouts *party = self->party;
+    population_expect(&self->below, weight, 1);
+    TRY(scouts_step(party, party->search->staging, count, &self->below, error));
+    self->sum->steps += weight * (double)count;
+    self->sum->results += weight * (double)party->harvest.count;
+    self->sum->drift += weight * (double)count * self->drift;
+    return true;
+}
+
+/* A launch does not say whose child is which, so it takes only items of one weight, which their
+ * children inherit. Moves `*weight` on to the next greater one. */
+static bool step_one_weight(diver *self, double *weight, failure *error)
+{
+    const population *level = &self->level;
+    const tiers *owner = &self->party->search->queue.tiers;
+    uint64_t most = LESSER(owner->staging_items, self->party->input.end);
+    double next = (double)INFINITY;
+    uint64_t count = 0;
+    for (uint64_t i = 0; i < level->count; i++) {
+        if (level->weights[i] > *weight)
+            next = LESSER(next, level->weights[i]);
+        if (level->weights[i] != *weight)
+            continue;
+        memcpy(owner->staging + count * owner->item_size, level->items + i * owner->item_size,
+               owner->item_size);
+        if (++count == most) {
+            TRY(step_gathered(self, count, *weight, error));
+            count = 0;
+        }
+    }
+    TRY(count == 0 || step_gathered(self, count, *weight, error));
+    *weight = next;
+    return true;
+}
+
+static bool descend(diver *self, failure *error)
+{
+    TRY(offer_all_work(self, error));
+    population_settle(&self->below);
+    while (self->below.count > 0 && !self->below.overflowed && !self->party->late) {
+        population spent = self->level;
+        self->level = self->below;
+        self->below = spent;
+        self->below.count = 0;
+        self->below.thinned = self->level.thinned;
+        self->drift += self->level.thinned ? 1 / (double)self->level.count : 0;
+        for (double weight = 1; isfinite(weight) && !self->party->late;)
+            TRY(step_one_weight(self, &weight, error));
+        population_settle(&self->below);
+    }
+    self->sum->thinned = self->below.thinned;
+    self->sum->steps += self->below.overflowed ? (double)INFINITY : 0;
+    return true;
 }
 
 bool descent_make(scouts *party, uint64_t width, uint64_t seed, descent *made, failure *error)
 {
-    size_t item_size = party->search->queue.tiers.item_size;
+    const spw_record *layout = &party->crew.build.shape.item;
     *made = (descent){0};
     diver self = {.party = party, .random = seed, .sum = made};
-    self.level = make_population(item_size, width, &self.random);
-    self.below = make_population(item_size, width, &self.random);
-    bool descended = descend_from_all(&self, error);
-    free(self.level.items);
-    free(self.below.items);
+    population_open(&self.level, layout, width, random_next(&self.random));
+    population_open(&self.below, layout, width, random_next(&self.random));
+    bool descended = descend(&self, error);
+    population_close(&self.level);
+    population_close(&self.below);
     return descended;
 }

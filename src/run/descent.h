@@ -11,12 +11,12 @@ typedef struct {
     double steps, results;
     bool thinned; /* otherwise it has stepped every item */
 
-    /* Each thinned level of n items adds about 1/n to the relative variance of all below it. This
-     * is that sum, added up over all the estimated steps. */
+    /* After the first thinning, each level of n items adds up to about 1/n to the relative variance
+     * of all below it. This is that sum, added up over all the estimated steps. */
     double drift;
 } descent;
 
-/* Keeps up to `width` items a level, an even number. The outcome is void if the scouts are late. */
+/* Keeps about `width` items a level. If the scouts are late, the sums are partial. */
 CHECKED bool descent_make(scouts *party, uint64_t width, uint64_t seed, descent *made,
                           failure *error);
 

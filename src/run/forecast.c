@@ -7,27 +7,29 @@
 #include "run/descent.h"
 
 /* Wide descents are what tames an uneven tree, and a handful of them give an interval. */
-#define WANTED_DESCENTS 10.0
-#define LEAST_DESCENTS 3U
+#define WANTED_DESCENTS 8.0
+#define LEAST_DESCENTS 2U
 #define MOST_DESCENTS 256U
 
 /* The first descent is meant to be quick: it is as wide as the search makes steps in this share of
- * the time. The width then grows while the time allows. */
+ * the time, though the host can sift only so many. The width then grows while the time allows. */
 #define FIRST_WIDTH_SHARE 1e-3
-#define LEAST_WIDTH 8U
+#define SIFTED_A_SECOND 5e6
+#define LEAST_WIDTH 4U
 #define MOST_FIRST_WIDTH 1024U
 #define MOST_GROWTH 4.0
 
 /* Narrow descents nearly always fall short, and would make the interval look better founded. */
 #define NARROWEST_USED_DIVISOR 4U
 
-/* Both levels of a descent fit in this even when the host tier is full. */
+/* A descent takes the room that the host tier has left, within these. */
 #define LEAST_POPULATION_BYTES (64 * KIB)
+#define MOST_POPULATION_BYTES (256 * MIB)
 
 /* Beyond this drift few lines of descent survive, and the rare ones that hold most of the tree are
  * missed by all descents alike. That is harmless only if the descents agree closely, as they do on
  * long chains of even length. */
-#define MOST_DRIFT 0.25
+#define MOST_DRIFT 0.5
 #define CLOSE_AGREEMENT 0.15
 
 typedef struct {
@@ -40,46 +42,21 @@ typedef LIST(sample) sample_list;
 static uint64_t most_width(const search *own)
 {
     const page_pool *host = &own->queue.tiers.pools[TIER_HOST];
-    bool host_has_room = host->used + host->idle.count < host->limit;
-    uint64_t bytes = GREATER(host_has_room ? host->page_bytes : 0, LEAST_POPULATION_BYTES);
-    return GREATER(bytes / 2 / own->queue.tiers.item_size, 2);
+    uint64_t pages = host->limit - LESSER(host->limit, host->used + host->idle.count);
+    uint64_t bytes =
+        LESSER(GREATER(pages * host->page_bytes, LEAST_POPULATION_BYTES), MOST_POPULATION_BYTES);
+    return GREATER(bytes / 2 / population_bytes(&own->crew.build.shape.item), LEAST_WIDTH);
 }
 
-static uint64_t even_width(double wanted, uint64_t most)
+static uint64_t bounded_width(double wanted, uint64_t most)
 {
-    return (uint64_t)fmin(fmax(wanted, LEAST_WIDTH), (double)most) / 2 * 2;
+    return (uint64_t)fmin(fmax(wanted, LEAST_WIDTH), (double)most);
 }
 
-static bool take_samples(scouts *party, double steps_a_second, sample_list *samples, failure *error)
-{
-    double began = clock_now();
-    double seconds = party->deadline - began;
-    uint64_t most = most_width(party->search);
-    uint64_t width =
-        even_width(fmin(FIRST_WIDTH_SHARE * seconds * steps_a_second, MOST_FIRST_WIDTH), most);
-    uint64_t random = (uint64_t)(began * 1e9);
-    while (samples->count < MOST_DESCENTS) {
-        sample taken = {.width = width};
-        TRY(descent_make(party, width, random_next(&random), &taken.found, error));
-        if (party->late)
-            break;
-        LIST_ADD(*samples, taken);
-        if (!taken.found.thinned)
-            break;
-        double now = clock_now();
-        double growth = fmin(seconds / WANTED_DESCENTS / (now - began), MOST_GROWTH);
-        /* Where launches cost more than steps, width is free; only trying shows that. */
-        if (samples->count == 1 || growth > 1)
-            width = even_width((double)width * fmax(growth, 2), most);
-        began = now;
-    }
-    return true;
-}
-
-/* The 97.5% point of Student's t distribution, by a fit that is within 2% from 2 degrees on. */
+/* The 97.5% point of Student's t distribution, by a fit that is within 6%. */
 static double student(double degrees)
 {
-    return 1.96 + 2.4 / degrees + 4.5 / (degrees * degrees);
+    return 1.96 + (2.4 + (2.5 + 5.85 / degrees) / degrees) / degrees;
 }
 
 /* The mean of one figure of the samples, each weighted by its width, and its relative error. */
@@ -121,6 +98,51 @@ static double results_of(const descent *found)
 static double drift_of(const descent *found)
 {
     return found->drift;
+}
+
+/* A descent that has found much takes long, so leaving out those that time cuts short would favour
+ * the others. What it has counted so far is better than nothing, once that is above the mean. */
+static void add_unfinished(sample_list *samples, sample taken)
+{
+    double error = 0;
+    taken.found.thinned = true;
+    if (samples->count > 0 && taken.found.steps > average(samples, steps_of, &error))
+        LIST_ADD(*samples, taken);
+}
+
+/* `fitting` is the width that would use the time well, if time went by width. */
+static uint64_t next_width(const sample_list *samples, double fitting, uint64_t most)
+{
+    double width = (double)samples->at[samples->count - 1].width;
+    /* Where launches cost more than steps, width is free, and only trying shows that. */
+    if (samples->count == 1 && fitting > width / 2)
+        fitting = fmax(fitting, 2 * width);
+    return bounded_width(fmin(fmax(fitting, width), MOST_GROWTH * width), most);
+}
+
+static bool take_samples(scouts *party, double steps_a_second, sample_list *samples, failure *error)
+{
+    double began = clock_now();
+    double seconds = party->deadline - began;
+    double quick = FIRST_WIDTH_SHARE * seconds * fmin(steps_a_second, SIFTED_A_SECOND);
+    uint64_t most = most_width(party->search);
+    uint64_t width = bounded_width(fmin(quick, MOST_FIRST_WIDTH), most);
+    uint64_t random = (uint64_t)(began * 1e9);
+    for (double widths = 0; samples->count < MOST_DESCENTS;) {
+        sample taken = {.width = width};
+        TRY(descent_make(party, width, random_next(&random), &taken.found, error));
+        if (party->late) {
+            add_unfinished(samples, taken);
+            break;
+        }
+        LIST_ADD(*samples, taken);
+        if (!taken.found.thinned)
+            break;
+        widths += (double)width;
+        width =
+            next_width(samples, seconds / WANTED_DESCENTS * widths / (clock_now() - began), most);
+    }
+    return true;
 }
 
 static void drop_narrow(sample_list *samples, uint64_t widest)

@@ -135,7 +135,7 @@ static bool launch_until_done(scouts *self, crew *workers, population *found, fa
            !scouts_are_late(self)) {
         set_span(launch->input, next, launch->input_count);
         TRY(launch_once(self, workers, found, error));
-        next += workers->control->input_taken * found->item_size;
+        next += workers->control->input_taken * found->layout->size;
         launch->input_count -= workers->control->input_taken;
         launch->first_begin += workers->control->first_taken;
         launch->first_count -= workers->control->first_taken;
@@ -177,16 +177,12 @@ bool scouts_make_first(scouts *self, uint64_t begin, uint64_t end, population *f
     return launch_until_done(self, &self->crew, found, error);
 }
 
-bool scouts_step(scouts *self, const population *parents, population *found, failure *error)
+bool scouts_step(scouts *self, const char *items, uint64_t count, population *found, failure *error)
 {
-    size_t size = parents->item_size;
-    for (uint64_t at = 0; at < parents->count && !self->late; at += self->input.end) {
-        uint64_t piece = LESSER(parents->count - at, self->input.end);
-        TRY(device_copy(self->crew.device, TO_DEVICE, self->input.items, parents->items + at * size,
-                        piece * size, error));
-        employ(self, SPW_EXPAND, piece);
-        self->crew.launch.input_count = piece;
-        TRY(launch_until_done(self, &self->crew, found, error));
-    }
-    return true;
+    TRY(device_copy(self->crew.device, TO_DEVICE, self->input.items, items,
+                    count * found->layout->size, error));
+    employ(self, SPW_EXPAND, count);
+    self->crew.launch.input_count = count;
+    self->harvest.count = 0;
+    return launch_until_done(self, &self->crew, found, error);
 }

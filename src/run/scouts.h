@@ -13,7 +13,7 @@ typedef struct {
     double deadline; /* by clock_now */
     bool late;       /* it has passed; every call since has left its work unfinished */
     bool beat_bound; /* a step found a result that would have tightened the bound */
-    harvest harvest; /* counts the results */
+    harvest harvest; /* counts the results of the latest scouts_step */
 
     crew crew;
     uint32_t most_workers;
@@ -31,11 +31,11 @@ void scouts_close(scouts *self);
 bool scouts_are_late(scouts *self);
 
 /* Each of these offers items to `found`: copies of those on the search's stacks, the first items
- * `begin` to `end`, and all that the `parents` push in one step each. */
+ * `begin` to `end`, and all that `items` push in one step each. Those must fit the input. */
 CHECKED bool scouts_copy_stacks(scouts *self, population *found, failure *error);
 CHECKED bool scouts_make_first(scouts *self, uint64_t begin, uint64_t end, population *found,
                                failure *error);
-CHECKED bool scouts_step(scouts *self, const population *parents, population *found,
+CHECKED bool scouts_step(scouts *self, const char *items, uint64_t count, population *found,
                          failure *error);
 
 #endif
