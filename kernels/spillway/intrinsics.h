@@ -49,6 +49,11 @@ SPW_INLINE uint32_t spw_highest_bit(uint32_t word)
     return 31U - (uint32_t)SPW_GPU_OR_CPU(__clz(word), __builtin_clz(word));
 }
 
+SPW_INLINE uint32_t spw_highest_bit64(uint64_t word)
+{
+    return 63U - (uint32_t)SPW_GPU_OR_CPU(__clzll(word), __builtin_clzll(word));
+}
+
 /* The low word of the 64 bits high:low, shifted right by `shift` modulo 32. */
 SPW_INLINE uint32_t spw_shift_pair(uint32_t high, uint32_t low, uint32_t shift)
 {
