@@ -22,6 +22,7 @@ LINKING = ["-ffunction-sections", "-Wl,--gc-sections", "-lm"]
 SIZES = {
     "filter": ("--input", "lists.csv"),
     "cubature": ("--tolerance", "2e-12"),
+    "langford": ("-n", "14"),
     "paving": ("--depth", "37"),
     "puzzle": ("--", "14 13 15 7 11 12 9 5 6 0 2 1 4 8 10 3"),  # the first of Korf's hundred
     "pipeline": ("--below", "400000"),
@@ -74,7 +75,7 @@ def time_examples(names, given):
         line = f"{name:9} {core['steps']:12} {seconds:8.2f} {alone:11.2f} {alone / seconds:9.2f}"
         if not given.no_gpu:
             search, gpu = median_search(given.repeats, *workload(name), "--backend", "gpu")
-            for part in ("totals", "digest"):
+            for part in ("totals", "digest", "steps"):
                 expect(f"{name}, {part} on the GPU", gpu[part], core[part])
             line += f" {search:9.4f} {seconds / search:9.0f}"
         print(line)

@@ -81,6 +81,11 @@ def test_cubature_has_the_same_bits_everywhere(run):
 
 
 @everywhere
+def test_langford_counts_each_sequence_both_ways(run, backend, ranks):
+    assert run("langford", "-n", 8, backend=backend, ranks=ranks)["totals"] == {"sequences": 300}
+
+
+@everywhere
 def test_paving_encloses_the_torus(run, results, backend, ranks):
     totals = run("paving", "--depth", 21, "--keep", backend=backend, ranks=ranks)["totals"]
     assert 35 < totals["inside"] < 4 * math.pi**2 < totals["inside"] + totals["undecided"] < 43

@@ -1,5 +1,5 @@
-/* What the plain programs share. Each includes its example as a host part, for the arithmetic at
- * its top, and is linked with --gc-sections, which drops the rest. */
+/* What the plain programs share. Most include their example as a host part, for the arithmetic at
+ * its top, and are linked with --gc-sections, which drops the rest. */
 #ifndef PLAIN_H
 #define PLAIN_H
 
