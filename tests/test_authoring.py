@@ -177,6 +177,8 @@ def test_gdb_stops_in_a_step(spillway, write_workload):
     [
         ({"setup": "nonsense;"}, [f"workload.c:{line_of('setup')}:", "nonsense"]),
         ({"setup": 'spw_constant(host, "a-b", 1);'}, ["spw_constant", "identifier"]),
+        ({"setup": 'spw_constant(host, "count", 1);'}, ['"count"', "capitals"]),
+        ({"top": "SPW_RESULT(wide, (__int128, bits));"}, ["bits: a number has at most 64 bits"]),
         ({"setup": "int absent(void); absent();"}, ["cannot load", "absent"]),
         ({"step": "spw_add(context, twigs, 1);"}, [f"workload.c:{line_of('step')}:", "spw_total("]),
     ],
@@ -299,3 +301,15 @@ def test_the_standard_headers_agree_on_both_processors(spillway, write_workload,
     )
     source = tree("\n".join(f"#include <{name}.h>" for name in headers), top=top, step=step)
     assert "agree" in spillway("check", write_workload(source), "--time-limit", "2m").stdout
+
+
+def test_check_hints_at_a_taken_option_and_a_lost_bound(spillway, write_workload):
+    source = tree(
+        setup='spw_minimise(host, "score", 1);',
+        top="SPW_RESULT(field, (int32_t, score), (int8_t, grid, 2, 3));\n#define SPW_KEEPS 1",
+        step="int bound = spw_bound(context); field found = {0}; if (bound > 0) "
+        "spw_keep(context, &found);",
+    )
+    said = spillway("check", write_workload(source.replace('"-n"', '"--order"'))).stdout
+    assert "takes --order for an option of its own" in said
+    assert "no result beat the bound" in said

@@ -74,8 +74,8 @@ const char *spw_text(spw_host *host, const char *name);
 
 /* ---- Describing the run ---- */
 
-/* Defines `name` as a macro for the step part. Each new set of values costs a compilation, so make
- * constants of sizes and pass the rest as data.
+/* Defines `name`, which starts with a capital, as a macro for the step part. Each new set of values
+ * costs a compilation, so make constants of sizes and pass the rest as data.
  *
  * The compilers keep a * b + c as two roundings, so that the GPU and the CPU give the same bits.
  * spw_constant(host, "SPW_CONTRACT", 1) lets them fuse it into one, which is faster. */

@@ -44,14 +44,18 @@
 #define SPW_MEMBER(owner, ...) SPW_JOIN(SPW_MEMBER_, SPW_LENGTH(__VA_ARGS__))(__VA_ARGS__)
 #define SPW_MEMBER_2(type, name) type name;
 #define SPW_MEMBER_3(type, name, length) type name[length];
+#define SPW_MEMBER_4(type, name, rows, columns) type name[rows][columns];
 
 #define SPW_DESCRIBE(owner, ...) SPW_JOIN(SPW_DESCRIBE_, SPW_LENGTH(__VA_ARGS__))(owner, __VA_ARGS__)
 #define SPW_DESCRIBE_2(owner, type, name) SPW_DESCRIBE_3(owner, type, name, 0)
 #define SPW_DESCRIBE_3(owner, type, name, length)                                                  \
     SPW_DESCRIBE_FIELD(&record->fields[record->field_count++], type, name, length,                 \
                        offsetof(owner, name));
+#define SPW_DESCRIBE_4(owner, type, name, rows, columns)                                           \
+    SPW_DESCRIBE_3(owner, type, name, (rows) * (columns))
 /* The casts also keep pointers and structs out of records: neither converts from 0.5. */
 #define SPW_DESCRIBE_FIELD(field, type, name, length, offset)                                      \
+    _Static_assert(sizeof(type) <= 8, #name ": a number has at most 64 bits; use an array");       \
     spw_fill_field(field, #name,                                                                   \
                    (double)(type)0.5 == 0.5 ? SPW_FLOATING                                         \
                    : (double)(type)-1 < 0 ? SPW_SIGNED : SPW_UNSIGNED,                             \

@@ -23,8 +23,8 @@
 typedef struct spw_context spw_context;
 
 /* ---- Records ----
- * A field is (type, name) or (type, name, length), of an integer type, float or double. A record
- * has up to 24 fields. Items hold up to 16 KiB. */
+ * A field is (type, name), (type, name, length) or (type, name, rows, columns), of an integer type
+ * of up to 64 bits, float or double. A record has up to 24 fields. Items hold up to 16 KiB. */
 
 /* Declares the item struct `name`, and these functions for it:
  *

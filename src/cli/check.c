@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/summary.h"
 #include "cli/trial.h"
 #include "config.h"
 #include "workload/compile.h"
@@ -175,6 +176,28 @@ static bool compare_searches(const run_options *options, const manifest *first, 
     return true;
 }
 
+static void warn_of_taken_options(const workload *subject)
+{
+    for (const spw_option *own = workload_options(subject); own->type != SPW_OPTION_END; own++) {
+        const char *words[] = {workload_name(subject), own->name};
+        arguments parsed = {0};
+        failure ignored;
+        if (!arguments_parse(&run_command.syntax, words, COUNT_OF(words), &parsed, &ignored) ||
+            parsed.run.words.count == 0)
+            printf("hint: `spillway run` takes %s for an option of its own; rename yours\n",
+                   own->name);
+        arguments_free(&parsed);
+    }
+}
+
+static void warn_of_lost_bound(const manifest *run)
+{
+    int64_t best = 0;
+    if (run->problem.settings.goal.sense != 0 && is_complete(run) && !summary_best(run, &best))
+        puts("hint: no result beat the bound. If one should, see that spw_bound is compared as an "
+             "int64_t:\nit starts far outside an int, and negative for a maximum");
+}
+
 /* The host part runs in a child, under sanitizers, before it is trusted in this process. */
 static bool check_opened(const workload *subject, const arguments *given, failure *error)
 {
@@ -185,6 +208,8 @@ static bool check_opened(const workload *subject, const arguments *given, failur
                 workload_setup(subject, &instance, &(double){0}, error) &&
                 compile_for_cpu(&instance, error) && compile_for_gpu(&instance, given, error) &&
                 compare_searches(&given->run, &first, error);
+    if (good)
+        warn_of_lost_bound(&first);
     manifest_free(&first);
     problem_free(&instance);
     return good;
@@ -200,6 +225,7 @@ static bool check(invocation *call, failure *error)
     bool good = workload_open_verbosely(&options->workload, &subject, &messages, error);
     if (good) {
         report("host part", "compiles", messages);
+        warn_of_taken_options(subject);
         good = check_opened(subject, &call->given, error);
     }
     free(messages);

@@ -68,6 +68,10 @@ static void set_constant(spw_host *host, const char *name, const char *literal, 
 {
     problem *self = changeable(host, call);
     check_name(host, name, call);
+    if (name[0] < 'A' || name[0] > 'Z')
+        host_misuse(host, call,
+                    "\"%s\" would be a macro in Spillway's own code too; write it in capitals",
+                    name);
     const problem_entry *define = problem_find(self, ENTRY_DEFINE, name);
     if (define != NULL && strcmp(define->bytes, literal) != 0)
         host_misuse(host, call, "%s is %s here, and %s by -D; leave out the -D", name, literal,

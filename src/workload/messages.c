@@ -40,6 +40,8 @@ static const struct {
     {"SPW_HISTOGRAM_", IN_SETUP("spw_count", "spw_histogram(host, \"name\", bins)")},
     {"SPW_DATA_", IN_SETUP("spw_data_of", "spw_data(host, \"name\", bytes, size)")},
     {"SPW_TABLE_", IN_SETUP("spw_table_of", "spw_table(host, \"name\", bytes, size)")},
+    {"function body not available",
+     "define both spw_first and spw_step; a run from --input may leave spw_first empty"},
     {"SPW_KEEPS", "spw_keep needs #define SPW_KEEPS, the most results that one step keeps"},
 };
 
