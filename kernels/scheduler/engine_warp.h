@@ -7,9 +7,7 @@
 #define SPW_RESERVE (SPW_LANES * SPW_AT_LEAST_ONE((uint32_t)(SPW_PUSHES)))
 
 /* A smaller gift would keep a whole warp busy with a few lanes. */
-#ifndef SPW_SURPLUS
 #define SPW_SURPLUS ((3 * SPW_LANES + 3) / 4)
-#endif
 
 SPW_INLINE bool spw_seat_wide(spw_context *context)
 {

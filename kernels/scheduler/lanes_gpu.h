@@ -112,17 +112,15 @@ SPW_INLINE uint32_t spw_block_fetch_or(uint32_t *word, uint32_t value)
     return atomicOr(word, value);
 }
 
-#ifndef SPW_LONG_REST
-#define SPW_LONG_REST 4000
-#endif
-#ifndef SPW_SHORT_REST
-#define SPW_SHORT_REST 400
-#endif
+#define SPW_LIGHT_REST_NS 400U
+#define SPW_DEEP_REST_NS 4000U
+#define SPW_LIGHT_RESTS 256U
+
 /* An idle warp shares its scheduler with busy ones, so it sleeps between looks. One that is the
  * first choice for urgent items sleeps lightly. */
 SPW_INLINE void spw_rest(uint32_t looks, bool first_choice)
 {
-    __nanosleep(first_choice && looks < 256 ? SPW_SHORT_REST : SPW_LONG_REST);
+    __nanosleep(first_choice && looks < SPW_LIGHT_RESTS ? SPW_LIGHT_REST_NS : SPW_DEEP_REST_NS);
 }
 
 /* True of a 2 GHz clock, which is near enough, and far cheaper to read than the global timer. */

@@ -4,11 +4,8 @@
 #define SCHEDULER_STACK_H
 
 /* Lanes that each move one item meet neighbouring words if a warp's worth of slots is interleaved.
- * Wide steps want whole items, and short items are neighbours anyway. */
-#ifndef SPW_SHORT_WORDS
-#define SPW_SHORT_WORDS 2
-#endif
-#define SPW_STACK_STRIDE (SPW_HAS_WIDE || SPW_WORDS <= SPW_SHORT_WORDS ? 1U : SPW_LANES)
+ * Wide steps want whole items. */
+#define SPW_STACK_STRIDE (SPW_HAS_WIDE ? 1U : SPW_LANES)
 
 SPW_INLINE spw_word *spw_stack_of(const spw_launch *launch, uint32_t worker)
 {

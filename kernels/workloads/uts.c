@@ -37,13 +37,13 @@ SPW_ITEM(siblings, (uint32_t, state, 5), (uint32_t, depth), (uint32_t, first), (
 /* A thin tree is only as fast as its longest path, so on a GPU no child of a binomial node waits
  * for a sibling: there are this many, and each is an item of its own. */
 #define SEPARATE (SPW_GPU && TYPE == BINOMIAL && FEW_CHILDREN > 0 ? FEW_CHILDREN : 1U)
-#define SPW_REGISTERS 96
 #define SPW_PUSHES (2 + SEPARATE)
 
+/* A thin tree wants the quickest step, and a bushy one more warps. */
+#define SPW_REGISTERS (TYPE == BINOMIAL ? 96 : 72)
+
 /* More siblings than this are split in two, so that several lanes can work on them. */
-#ifndef MOST_IN_A_ROW
 #define MOST_IN_A_ROW (TYPE == BINOMIAL || SPW_BREADTH_FIRST ? 2U : MOST_CHILDREN)
-#endif
 
 SPW_INLINE uint32_t geometric_children(spw_context *context, uint32_t depth, uint32_t random)
 {
