@@ -83,7 +83,7 @@ def test_a_changed_answer_is_a_failure(spillway, moody):
 def test_an_endless_search_is_timed_by_its_steps(spillway, moody):
     table = spillway("tune", moody, *QUANTUM_ONLY, "--items", 10**15, "--trial-time", "0.1s").stdout
     assert "steps a second" in table
-    assert "quantum=64,lane-depth=4  (best)" in table
+    assert "quantum=64,lane-depth=4  (chosen)" in table
     assert "Answers were not compared" in table
 
 

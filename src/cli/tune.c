@@ -30,10 +30,13 @@ static bool is_telling(const tuner_result *result)
     return !result->whole || result->tried.at[0].cost >= LEAST_TELLING_SECONDS;
 }
 
-/* How much longer than the best it takes, as a fraction. */
+/* How much longer than the quickest it takes, as a fraction. */
 static double distance(const tuner_result *result, const candidate *tried)
 {
-    return tried->cost / result->tried.at[result->best].cost - 1;
+    double least = tried->cost;
+    for (size_t i = 0; i < result->tried.count; i++)
+        least = fmin(least, result->tried.at[i].cost);
+    return tried->cost / least - 1;
 }
 
 static void print_row(const tuner_result *result, const candidate *tried)
@@ -48,7 +51,7 @@ static void print_row(const tuner_result *result, const candidate *tried)
     printf("%14s %+7.1f%% %8u  %s%s\n",
            result->whole ? units_time(tried->cost).text : units_rough(1 / tried->cost).text,
            100 * distance(result, tried), tried->workers, title.text,
-           tried == best ? "  (best)" : "");
+           tried == best ? "  (chosen)" : "");
 }
 
 static void print_table(const rehearsal *stage, const tuner_result *result)
@@ -60,9 +63,8 @@ static void print_table(const rehearsal *stage, const tuner_result *result)
         print_row(result, &result->tried.at[i]);
     puts(result->whole ? "Every finished search gave the same answer."
                        : "Answers were not compared, as the search outlasts --trial-time.");
-    if (result->best > 0)
-        printf("The default takes %.1f%% longer than the best.\n",
-               100 * distance(result, result->tried.at));
+    printf("The default takes %.1f%% longer than the quickest.\n",
+           100 * distance(result, result->tried.at));
     if (!is_telling(result))
         puts("The search is too short to tell; choose a larger problem. Nothing was changed.");
     else if (result->wins)

@@ -174,8 +174,8 @@ static void conclude(sample_list *samples, forecast *made)
     double steps = average(samples, steps_of, &error);
     made->steps = surround(steps, error, samples->count);
     double spread = error * sqrt((double)samples->count);
-    made->too_deep = drift > MOST_DRIFT * steps && spread > CLOSE_AGREEMENT;
-    if (made->too_deep)
+    bool agree = fmax(spread, log(made->steps.high / steps) / 2) < CLOSE_AGREEMENT;
+    if (drift > MOST_DRIFT * steps && !agree)
         made->steps.high = made->results.high = (double)INFINITY;
 }
 

@@ -15,7 +15,6 @@ typedef struct {
     uint32_t descents; /* that the figures rest on; with none, they are 0 to infinity */
     uint64_t width;    /* about how many items a level the last of those kept */
     bool exact;        /* every item was stepped */
-    bool too_deep;     /* the samples lost their way, so that the figures mean little */
     bool beat_bound;   /* the figures are for a bound that is going to tighten */
 } forecast;
 

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     bool whole;            /* each trial was a whole search, and its answer was checked */
     LIST(candidate) tried; /* the default comes first; the caller frees the list */
-    size_t best;
+    size_t best;           /* others may be quicker, by too little to count */
     bool
         wins; /* the best beat the default every time that they were timed in turn, and by enough */
 } tuner_result;
