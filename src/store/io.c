@@ -12,11 +12,6 @@
 static const uint64_t WINDOW = 4 * MIB;
 static const uint64_t WINDOWS_IN_FLIGHT = 16;
 
-/* The kernel's own read-ahead is commonly one piece, too little to keep a disk busy. It also cuts a
- * request for more down to that. */
-static const uint64_t READ_PIECE = 128 * KIB;
-static const uint64_t READ_LEAD = 16 * MIB;
-
 bool io_lacks_room(int cause)
 {
     return cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
@@ -89,13 +84,6 @@ bool io_read(io_file *self, uint64_t offset, void *bytes, size_t size, failure *
         done += (size_t)GREATER(got, 0);
     }
     return true;
-}
-
-void io_read_ahead(io_file *self, uint64_t offset, size_t size)
-{
-    for (uint64_t done = 0; done < size; done += READ_PIECE)
-        posix_fadvise(self->descriptor, (off_t)(offset + READ_LEAD + done),
-                      (off_t)LESSER(size - done, READ_PIECE), POSIX_FADV_WILLNEED);
 }
 
 static bool sync_window(io_file *self, uint64_t window, unsigned flags, failure *error)

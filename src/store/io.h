@@ -34,9 +34,6 @@ CHECKED bool io_sync(io_file *self, failure *error);
 
 CHECKED bool io_read(io_file *self, uint64_t offset, void *bytes, size_t size, failure *error);
 
-/* For a file that is read in order: has the disk fetch as much as was just read, well ahead. */
-void io_read_ahead(io_file *self, uint64_t offset, size_t size);
-
 /* A stretch of a file that is written in order goes to the disk as it grows, and leaves the page
  * cache. `begin` is where the caller's stretch began. */
 CHECKED bool io_write(io_file *self, uint64_t begin, uint64_t offset, const void *bytes,

@@ -120,15 +120,6 @@ static bool make_room(result_reader *self, const block_entry *entry, failure *er
     return true;
 }
 
-static bool read_on(result_reader *self, size_t bulk, uint64_t at, void *bytes, size_t size,
-                    failure *error)
-{
-    TRY(frame_read(&self->source, bulk, at, bytes, size, error));
-    if (size > 0)
-        io_read_ahead(&self->source.file, self->source.bulk[bulk].offset + at, size);
-    return true;
-}
-
 /* Makes records again of a merged file's rows, offsets and list. */
 static bool join_columns(result_reader *self, const block_entry *entry, failure *error)
 {
@@ -138,12 +129,12 @@ static bool join_columns(result_reader *self, const block_entry *entry, failure 
     uint64_t *ends = (void *)self->columns;
     char *rows = self->columns + entry->count * sizeof *ends;
     char *list = rows + entry->count * row_size;
-    TRY(read_on(self, BULK_OFFSETS, (self->passed.count + 1) * sizeof *ends, ends,
-                entry->count * sizeof *ends, error));
-    TRY(read_on(self, BULK_RESULTS, self->passed.count * row_size, rows, entry->count * row_size,
-                error));
-    TRY(read_on(self, BULK_LIST, self->passed.list_count * element_size, list,
-                entry->list_count * element_size, error));
+    TRY(frame_read(&self->source, BULK_OFFSETS, (self->passed.count + 1) * sizeof *ends, ends,
+                   entry->count * sizeof *ends, error));
+    TRY(frame_read(&self->source, BULK_RESULTS, self->passed.count * row_size, rows,
+                   entry->count * row_size, error));
+    TRY(frame_read(&self->source, BULK_LIST, self->passed.list_count * element_size, list,
+                   entry->list_count * element_size, error));
 
     memset(self->stream, 0, entry->size);
     size_t list_at = record_result_size(shape, 0);
@@ -173,7 +164,8 @@ static bool read_block(result_reader *self, result_block *block, failure *error)
     if (self->state->merged && shape->list.size > 0)
         TRY(join_columns(self, &entry, error));
     else
-        TRY(read_on(self, BULK_RESULTS, self->bytes_passed, self->stream, entry.size, error));
+        TRY(frame_read(&self->source, BULK_RESULTS, self->bytes_passed, self->stream, entry.size,
+                       error));
     block_entry found = {0};
     result_block_extend(shape, &found, &self->digest, self->stream, entry.size);
     if (memcmp(&found, &entry, sizeof entry) != 0)
