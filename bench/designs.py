@@ -8,9 +8,9 @@ import h5py
 from cases import Case, speed_up
 from common import build_cuda, expect, output_of
 
-# Each design counts at its best batch size. Small batches stay in the cache, and large ones need
-# fewer launches. The host's is bound by the bus from well below its size.
-BATCHES = {"host": [2**21], "select": [2**19, 2**22, 2**24], "fused": [2**19, 2**22, 2**24]}
+# Each design counts at its best batch size. On an H100, smaller ones than these lose to the cost of
+# a launch, and the largest takes half of its memory. The host's design is bound by the bus.
+BATCHES = {"host": [2**21], "select": [2**22, 2**24], "fused": [2**22, 2**24]}
 BUSHY_TARGET, DEEP_TARGET = 2, 10
 SUM_KIND = 0
 ALIGNMENT = 16
@@ -33,7 +33,7 @@ def write_workload(folder):
         maxima = [name for name in problem["totals"] if name not in sums]
         lines = [
             "#define SPW_HOST 0",
-            "#define SPW_BREADTH_FIRST 1",
+            "#define SPW_BREADTH_FIRST 0",
             f"#define FIRST_COUNT {stored['run/settings']['first_count']}",
             f"#define SPW_SUMS {len(sums)}",
             f"#define SPW_EXTREMES {len(maxima)}",
@@ -67,7 +67,6 @@ def best_time(program, design, repeats, wanted):
 def compare(settings):
     """All are one case, so that their slow compilations can run side by side."""
     trees = [
-        ("T1L", ["uts", "--tree", "T1L"], settings.tree_totals("T1L"), BUSHY_TARGET),
         ("T1XL", ["uts", "--tree", "T1XL"], settings.tree_totals("T1XL"), BUSHY_TARGET),
         ("queens-18", ["queens", "-n", 18], settings.solutions(18), BUSHY_TARGET),
         ("T3L", ["uts", "--tree", "T3L"], settings.tree_totals("T3L"), DEEP_TARGET),
