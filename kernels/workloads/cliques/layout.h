@@ -16,7 +16,7 @@ enum {
     MOST_EARLIER_ROWS = 16384,
     /* Rows in which the lanes try out earlier neighbours. */
     TRIAL_ROWS = 32,
-    /* A step that gets this deep, or fills this many times its rows with lists, hands back. */
+    /* A step that gets this deep, or fills this many times its rows with lists, ends. */
     MOST_DEPTH = 32,
     LIST_ROOM = 6
 };

@@ -5,22 +5,16 @@
 
 /* Every item handed back builds its subgraph again, so a share is many builds long. It also bounds
  * the wait for a pause, and keeps the numbers of a step's twigs within 16 bits. */
-#ifndef LEAST_SHARE
 #define LEAST_SHARE (SPW_GPU ? 65536U : 1048576U)
-#endif
 #define MOST_SHARE 1048576U
 #define BUILDS_A_SHARE 16U
 
-/* Work between two looks for idle workers. */
-#ifndef LOOK_WORK
+/* Work between two looks at the other workers: some tens of microseconds. */
 #define LOOK_WORK 512U
-#endif
 
-/* After a longer build than this, a step does as much work again before it looks, so that splitting
+/* After a longer build than this, a step does as much work again before it looks, so that building
  * level after level cannot take longer than searching. */
-#ifndef CHEAP_BUILD
 #define CHEAP_BUILD 256U
-#endif
 
 /* The most branches of a frame that go back as items of their own. */
 #define MOST_SPLIT 31U
@@ -28,14 +22,11 @@
 #define SPW_WIDTH SPW_WARP
 #define SPW_PUSHES (MOST_SPLIT + MOST_DEPTH)
 #if MAXIMUM || KEEP
-#define PHASE_BYTES INDEX_BYTES
+#define SPW_SHARED_BYTES INDEX_BYTES
 #else
-#define PHASE_BYTES (TWIG_BYTES > INDEX_BYTES ? TWIG_BYTES : INDEX_BYTES)
+#define SPW_SHARED_BYTES sizeof(twig_memory) /* the index has a part of it first */
+#define SPW_REGISTERS 80 /* lets 24 warps run on a multiprocessor; more gain nothing */
 #endif
-#ifndef FRAMES_SHARED
-#define FRAMES_SHARED (WORDS <= 8)
-#endif
-#define SPW_SHARED_BYTES (PHASE_BYTES + (FRAMES_SHARED ? FRAMES_BYTES(WORDS) : 0))
 
 SPW_INLINE void spw_first(spw_context *context, uint64_t index, subproblem *item)
 {
@@ -54,8 +45,7 @@ SPW_INLINE void start_search(search *self, const subproblem *item)
     const uint32_t *starts = spw_data_of(self->context, uint32_t, later_starts);
     char *scratch = (char *)spw_scratch(self->context) + NAMES_BYTES(WORDS);
     subgraph *graph = &self->graph;
-    self->frames =
-        (frame *)(FRAMES_SHARED ? (char *)spw_shared(self->context) + PHASE_BYTES : scratch);
+    self->frames = (frame *)scratch;
     self->lists = (uint16_t *)(scratch + FRAMES_BYTES(WORDS));
     graph->matrix = (uint32_t *)((char *)self->lists + LISTS_BYTES(self->settings.row_room));
     graph->columns = spw_data_of(self->context, uint32_t, later) + starts[item->root];

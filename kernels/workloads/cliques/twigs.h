@@ -9,13 +9,10 @@
 #define TWIG_CANDIDATES 32U
 #define TWIG_VERTICES 64U
 
-/* These two share 5 KiB, which lets 32 warps run on a multiprocessor and leaves it some cache. */
-#ifndef TWIG_SLOTS
+/* Dense graphs fill a stack of 192 nodes, which idles half the lanes. With the slots this is 6 KiB
+ * a warp, which leaves a multiprocessor some cache. */
 #define TWIG_SLOTS 4U
-#endif
-#ifndef STACK_NODES
 #define STACK_NODES 320U
-#endif
 
 /* With this much room, one lane alone can finish any twig. */
 #define STACK_RESERVE TWIG_CANDIDATES
@@ -42,7 +39,7 @@ typedef struct {
     twig_set rows[TWIG_SLOTS][TWIG_CANDIDATES]; /* of each candidate: its neighbours and itself */
 } twig_memory;
 
-#define TWIG_BYTES (STACK_NODES * 16 + TWIG_SLOTS * TWIG_CANDIDATES * 8)
+_Static_assert(sizeof(twig_memory) >= INDEX_BYTES, "the index uses the same memory");
 
 typedef struct {
     uint32_t nodes;  /* on the stack */
@@ -105,6 +102,7 @@ SPW_INLINE void run_twig_round(search *self, twig_pool *pool)
 {
     spw_context *context = self->context;
     twig_memory *memory = (twig_memory *)spw_shared(context);
+    /* Each node taken can become two, so fewer lanes run on a full stack. */
     uint32_t taken = pool->nodes < spw_lanes(context) ? pool->nodes : spw_lanes(context);
     if (pool->nodes + taken > STACK_NODES - STACK_RESERVE)
         taken = pool->nodes < STACK_NODES - STACK_RESERVE
