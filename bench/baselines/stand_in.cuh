@@ -7,6 +7,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 
+#include "standard/dialect.h" /* after the system headers, since it redefines words */
 #include "workload.h"
 
 #ifndef SPW_PUSHES
