@@ -67,7 +67,7 @@ def time_examples(names, given):
     write_lists()
     with ThreadPoolExecutor(given.jobs) as pool:
         plains, cores = pool.map(run_plain, names), pool.map(run_on_one_core, names)
-        on_cpu = list(zip(names, plains, cores))
+        on_cpu = list(zip(names, plains, cores, strict=True))
     print("example          steps  plain s  1 thread s  of plain     GPU s  speed-up")
     for name, plain, core in on_cpu:
         check(name, core, plain)
@@ -83,7 +83,8 @@ def time_examples(names, given):
 
 def time_mix(repeats):
     arguments = (HERE / "mix.c", "--depth", MIX_DEPTH, "--backend", "gpu", "--only")
-    seconds, summaries = zip(*(median_search(repeats, *arguments, only) for only in range(3)))
+    runs = [median_search(repeats, *arguments, only) for only in range(3)]
+    seconds, summaries = zip(*runs, strict=True)
     mixed, *parts = (summary["totals"]["hashes"] for summary in summaries)
     expect("the mix's total", mixed, sum(parts))
     mix, threads, blocks = seconds

@@ -84,13 +84,13 @@ bool spw_next_round(spw_host *host)
 
 #else
 
-SPW_ITEM(position, (uint64_t, tiles), (uint16_t, blank), (uint16_t, previous), (uint32_t, detours));
+SPW_ITEM(position, (uint64_t, tiles), (uint32_t, blank), (uint32_t, previous), (uint32_t, detours));
 #define SPW_PUSHES 4
 
 void spw_first(spw_context *context, uint64_t index, position *item)
 {
     const start *board = spw_data_of(context, start, board);
-    position first = {board->tiles, (uint16_t)board->blank, NOWHERE, board->detours};
+    position first = {board->tiles, board->blank, NOWHERE, board->detours};
     *item = first;
 }
 
@@ -111,8 +111,8 @@ void spw_step(spw_context *context, const position *item)
         uint32_t detour = is_detour((uint32_t)tile, item->blank, direction);
         if (detour > item->detours)
             continue;
-        position next = {item->tiles ^ tile << 4 * square ^ tile << 4 * item->blank,
-                         (uint16_t)square, item->blank, item->detours - detour};
+        position next = {item->tiles ^ tile << 4 * square ^ tile << 4 * item->blank, square,
+                         item->blank, item->detours - detour};
         spw_push(context, &next);
     }
 }

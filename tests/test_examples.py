@@ -3,6 +3,7 @@
 import csv
 import itertools
 import math
+import operator
 import random
 from collections import Counter
 
@@ -56,7 +57,7 @@ def write_lists(path, lists):
 
 def even_splits(numbers):
     signs = itertools.product((1, -1), repeat=len(numbers))
-    return sum(sum(map(math.prod, zip(chosen, numbers))) == 0 for chosen in signs) // 2
+    return sum(sum(map(operator.mul, chosen, numbers)) == 0 for chosen in signs) // 2
 
 
 def test_filter_takes_repeated_numbers_in_any_order(run, results, tmp_path):
@@ -91,7 +92,7 @@ def test_paving_encloses_the_torus(run, results, backend, ranks):
     assert 35 < totals["inside"] < 4 * math.pi**2 < totals["inside"] + totals["undecided"] < 43
     low, high = results()["low"], results()["high"]
     assert (high - low).prod(axis=1).sum() == totals["inside"]
-    for x, y, z in itertools.product(*zip(low.T, high.T)):
+    for x, y, z in itertools.product(*zip(low.T, high.T, strict=True)):
         assert (((x**2 + y**2) ** 0.5 - 2) ** 2 + z**2 <= 1).all()
 
 
