@@ -12,9 +12,7 @@
 #define SPW_SURPLUS 2U
 
 /* All kinds share one size of slot, and a longer one would crowd a lane's registers. */
-#ifndef SPW_MOST_HELD_BYTES
 #define SPW_MOST_HELD_BYTES 64U
-#endif
 enum {
     SPW_IN_LOCKSTEP = SPW_HAS_WIDTH(SPW_THREAD) && sizeof(spw_slot) <= SPW_MOST_HELD_BYTES
 };
@@ -149,6 +147,9 @@ SPW_INLINE uint32_t spw_step_batch(spw_context *context, uint32_t *steps, uint32
 SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
 {
     uint64_t deadline = spw_nanoseconds() + SPW_LONG_QUANTUM_NS;
+    /* In lockstep a new wide item would be seated before those who wait had seen it. */
+    if (SPW_IN_LOCKSTEP && enough == SPW_SURPLUS)
+        steps = 1;
     uint32_t for_block = 0;
     do
         for_block = spw_step_batch(context, &steps, enough);
