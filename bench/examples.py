@@ -22,13 +22,13 @@ LINKING = ["-ffunction-sections", "-Wl,--gc-sections", "-lm"]
 SIZES = {
     "filter": ("--input", "lists.csv"),
     "cubature": ("--tolerance", "2e-12"),
-    "langford": ("-n", "14"),
+    "langford": ("-n", "13"),
     "paving": ("--depth", "37"),
     "puzzle": ("--", "14 13 15 7 11 12 9 5 6 0 2 1 4 8 10 3"),  # the first of Korf's hundred
-    "pipeline": ("--below", "400000"),
+    "pipeline": ("--below", "300000"),
 }
 LISTS, LIST_LENGTH, LIST_BITS = 9000, 20, 24
-MIX_DEPTH = 29
+MIX_DEPTH = 31
 
 
 def write_lists():

@@ -23,31 +23,42 @@ void spw_setup(spw_host *host)
 
 #else
 
-SPW_KIND(node, (uint32_t, number));
+SPW_INLINE uint32_t hash(uint32_t word)
+{
+    return (word ^ word >> 15) * 0x2c1b3c6dU;
+}
+
+#if ONLY != 1
 SPW_KIND(sum, (uint32_t, number));
-#if ONLY == 1
-#define SPW_KINDS (node, SPW_THREAD, branch)
-#elif ONLY == 2
-#define SPW_KINDS (sum, SPW_BLOCK, add_up)
-#else
-#define SPW_KINDS (node, SPW_THREAD, branch), (sum, SPW_BLOCK, add_up)
+
+SPW_INLINE void add_up(spw_context *context, const sum *item)
+{
+    uint32_t share = 0;
+    for (uint32_t i = spw_lane(context); i < TERMS_A_SUM; i += spw_lanes(context))
+        share += hash(hash(item->number + i));
+    share = spw_reduce_sum32(context, share);
+    spw_add(context, hashes, spw_lane(context) == 0 ? share : 0);
+}
 #endif
 
 #if ONLY == 2
+#define SPW_KINDS (sum, SPW_BLOCK, add_up)
+
 void spw_first(spw_context *context, uint64_t index, sum *item)
 {
     item->number = *spw_data_of(context, uint32_t, leaves) + (uint32_t)index * LEAVES_A_SUM;
 }
 #else
+SPW_KIND(node, (uint32_t, number));
+#if ONLY == 1
+#define SPW_KINDS (node, SPW_THREAD, branch)
+#else
+#define SPW_KINDS (node, SPW_THREAD, branch), (sum, SPW_BLOCK, add_up)
+#endif
+
 void spw_first(spw_context *context, uint64_t index, node *item)
 {
     item->number = 1;
-}
-#endif
-
-SPW_INLINE uint32_t hash(uint32_t word)
-{
-    return (word ^ word >> 15) * 0x2c1b3c6dU;
 }
 
 SPW_INLINE void branch(spw_context *context, const node *item)
@@ -69,14 +80,6 @@ SPW_INLINE void branch(spw_context *context, const node *item)
     }
 #endif
 }
-
-SPW_INLINE void add_up(spw_context *context, const sum *item)
-{
-    uint32_t share = 0;
-    for (uint32_t i = spw_lane(context); i < TERMS_A_SUM; i += spw_lanes(context))
-        share += hash(hash(item->number + i));
-    share = spw_reduce_sum32(context, share);
-    spw_add(context, hashes, spw_lane(context) == 0 ? share : 0);
-}
+#endif
 
 #endif
