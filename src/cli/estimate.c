@@ -18,6 +18,10 @@
 /* With an interval that reaches further than this factor, the estimate itself is not given. */
 #define MOST_DOUBT 10.0
 
+/* Steps that split their work for idle workers make a search up to about this many times as long
+ * as its samples say. */
+#define MOST_SPLITTING 2.0
+
 typedef enum {
     BASIS_EXACT,
     BASIS_SAMPLED,
@@ -31,7 +35,9 @@ static const struct {
     const char *name, *meaning;
 } bases[] = {
     [BASIS_EXACT] = {"exact", "Every item was stepped."},
-    [BASIS_SAMPLED] = {"sampled", "The ranges are meant to hold 19 times in 20."},
+    [BASIS_SAMPLED] =
+        {"sampled",
+         "The ranges come from the samples' spread. A rare large subtree can exceed them."},
     [BASIS_FURTHER_ROUNDS] =
         {"further rounds",
          "Further rounds follow, which cannot be sampled before the first has ended."},
@@ -66,9 +72,10 @@ static interval between(double low, double high)
 /* What the real search has seen is there for certain, and can refute the samples. */
 static interval at_least(interval sampled, double seen)
 {
-    if (!isfinite(sampled.high) || sampled.high > MOST_DOUBT * sampled.value || sampled.high < seen)
+    if (!isfinite(sampled.high) || sampled.high > MOST_DOUBT * sampled.value ||
+        MOST_SPLITTING * sampled.high < seen)
         return between(seen, (double)INFINITY);
-    return (interval){fmax(sampled.value, seen), fmax(sampled.low, seen), sampled.high};
+    return (interval){fmax(sampled.value, seen), fmax(sampled.low, seen), fmax(sampled.high, seen)};
 }
 
 static bool sample_tree(const rehearsal *stage, const run_figures *searched, double seconds,
@@ -131,7 +138,7 @@ static bool make_estimate(rehearsal *stage, double seconds, estimate *made, fail
     stage->scatters = true;
     TRY(rehearsal_search(stage, SEARCH_SHARE * seconds, &trial, error));
     const run_figures *figures = &trial.outcome.figures;
-    made->steps_a_second = (double)figures->counts.stepped / figures->search_seconds;
+    made->steps_a_second = trial.steps_a_second;
     made->steps = exactly((double)figures->counts.stepped);
     made->results = exactly((double)figures->results);
     /* An optimisation keeps results on the way that better ones will displace. */

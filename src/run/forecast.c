@@ -32,6 +32,10 @@
 #define MOST_DRIFT 0.5
 #define CLOSE_AGREEMENT 0.15
 
+/* Most descents fall short and a few far over, so the interval is taken in the logarithm, and
+ * reaches this much further up than down. */
+#define SKEW 1.5
+
 typedef struct {
     descent found;
     uint64_t width;
@@ -77,11 +81,10 @@ static double average(const sample_list *samples, double (*figure)(const descent
     return mean;
 }
 
-/* The figures are skewed, so the interval is symmetric in their logarithm. */
 static interval surround(double mean, double error, size_t count)
 {
     double factor = exp(error * student((double)count - 1));
-    return isfinite(factor) ? (interval){mean, mean / factor, mean * factor}
+    return isfinite(factor) ? (interval){mean, mean / factor, mean * pow(factor, SKEW)}
                             : (interval){mean, 0, (double)INFINITY};
 }
 
@@ -174,7 +177,7 @@ static void conclude(sample_list *samples, forecast *made)
     double steps = average(samples, steps_of, &error);
     made->steps = surround(steps, error, samples->count);
     double spread = error * sqrt((double)samples->count);
-    bool agree = fmax(spread, log(made->steps.high / steps) / 2) < CLOSE_AGREEMENT;
+    bool agree = fmax(spread, log(steps / made->steps.low) / 2) < CLOSE_AGREEMENT;
     if (drift > MOST_DRIFT * steps && !agree)
         made->steps.high = made->results.high = (double)INFINITY;
 }

@@ -4,8 +4,7 @@
 
 #include "run/search.h"
 
-/* The interval is meant to hold the truth 19 times in 20. `high` is infinite if nothing bounds it.
- */
+/* From the spread of the descents, at 95%. `high` is infinite if they cannot be trusted. */
 typedef struct {
     double value, low, high;
 } interval;

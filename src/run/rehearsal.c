@@ -95,8 +95,15 @@ static bool search_and_report(const rehearsal *self, search *own, double seconds
     else
         search_add_part(own, &self->whole);
     double began = clock_now();
-    TRY(search_until(own, began + seconds, error));
+    TRY(search_until(own, began + seconds / 2, error));
+    double halfway = clock_now();
+    double early_steps = own->load.steps;
+    TRY(is_finished(own) || search_until(own, began + seconds, error));
 
+    double ended = clock_now();
+    made->steps_a_second = is_finished(own) || own->load.steps == early_steps
+                               ? own->load.steps / (ended - began)
+                               : (own->load.steps - early_steps) / (ended - halfway);
     made->device_seconds = own->crew.launch_seconds;
     made->outcome.figures = (run_figures){.counts = own->counts,
                                           .state = is_finished(own) ? RUN_COMPLETE : RUN_STOPPED,
@@ -104,7 +111,7 @@ static bool search_and_report(const rehearsal *self, search *own, double seconds
                                           .digest = own->harvest.digest,
                                           .best = own->harvest.best,
                                           .bound = own->harvest.bound,
-                                          .search_seconds = clock_now() - began};
+                                          .search_seconds = ended - began};
     made->outcome.figures.counts.pending = search_pending(own);
     totals_init(&made->outcome.totals, &self->problem);
     totals_merge(&made->outcome.totals, own->totals.cells);

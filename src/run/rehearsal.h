@@ -29,6 +29,7 @@ CHECKED bool rehearsal_open_search(const rehearsal *self, int64_t bound, search 
 typedef struct {
     run_outcome outcome;   /* complete or stopped; the digest is of all results that were kept */
     double device_seconds; /* of the launches alone */
+    double steps_a_second; /* of a stopped search: in its second half, once the work has spread */
 } rehearsed;
 
 /* Searches the first round for up to about `seconds`, and drops the results. The caller frees the
