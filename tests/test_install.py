@@ -64,6 +64,13 @@ def install_and_run(shell, libraries, tmp_path, write_workload):
         assert queens.json["totals"] == {"solutions": 92}
         users = shell(installed, "run", write_workload(USERS_WORKLOAD), "--json")
         assert users.json["totals"] == {"sum": 499500}
+        manual = prefix / "share/doc/spillway"
+        assert (
+            shell(installed, "run", manual / "examples/filter.c", "--json").json["results"] == 7636
+        )
+        for folder in ("docs", "docs/workloads"):
+            assert set(os.listdir(manual / folder)) == set(os.listdir(ROOT / folder))
+        assert (prefix / "include/spillway/step.h").is_file()
         scripts = {script.name for script in (ROOT / "jobs").glob("*.sbatch")}
         assert set(os.listdir(prefix / "share/spillway/jobs")) == scripts
 
@@ -75,7 +82,7 @@ def test_from_the_tarball(shell, install_and_run, program, tmp_path):
     shutil.move(program.parent / "release.tar.gz", tmp_path)
     shell("tar", "xf", "release.tar.gz")
     if (ROOT / ".git").exists():
-        tracked = shell("git", "ls-files", ":!.*", cwd=ROOT).stdout.splitlines()
+        tracked = shell("git", "ls-files", ":!.*", ":!*/.*", cwd=ROOT).stdout.splitlines()
         assert [name for name in tracked if not (tmp_path / "release" / name).exists()] == []
     install_and_run(tmp_path / "release")
 
