@@ -7,7 +7,7 @@
 #define SPW_RESERVE (SPW_LANES * SPW_AT_LEAST_ONE((uint32_t)(SPW_PUSHES)))
 
 /* A smaller gift would keep a whole warp busy with a few lanes. */
-#define SPW_SURPLUS ((3 * SPW_LANES + 3) / 4)
+#define SPW_SURPLUS SPW_LANES
 
 SPW_INLINE bool spw_seat_wide(spw_context *context)
 {
