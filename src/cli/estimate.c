@@ -15,9 +15,6 @@
 /* The speed of a short search is off from a whole one's by up to about this factor. */
 #define SPEED_DOUBT 1.25
 
-/* With an interval that reaches further than this factor, the estimate itself is not given. */
-#define MOST_DOUBT 10.0
-
 /* Steps that split their work for idle workers make a search up to about this many times as long
  * as its samples say. */
 #define MOST_SPLITTING 2.0
@@ -41,9 +38,9 @@ static const struct {
     [BASIS_FURTHER_ROUNDS] =
         {"further rounds",
          "Further rounds follow, which cannot be sampled before the first has ended."},
-    [BASIS_BOUND_MOVES] =
-        {"bound moves", "The bound is still tightening, so the run may cost far less than the "
-                        "upper figures. For a firm estimate, give it a bound that nothing beats."},
+    [BASIS_BOUND_MOVES] = {"bound moves",
+                           "The bound is still tightening, and sampling cannot tell how far. For a "
+                           "firm estimate, give a bound that nothing beats."},
     [BASIS_FIRST_HIT] = {"first hit", "The run ends at its first hit, which may come at any time."},
     [BASIS_UNKNOWN] = {"unknown", "This tree defeats sampling: it is too deep or too uneven for "
                                   "the time given. A longer --sample-time may help."},

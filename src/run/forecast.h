@@ -9,6 +9,10 @@ typedef struct {
     double value, low, high;
 } interval;
 
+/* A value is worth showing while `high` is at most this many times as much. The value itself is
+ * usually far nearer the truth. */
+#define MOST_DOUBT 10.0
+
 typedef struct {
     interval steps, results;
     uint32_t descents; /* that the figures rest on; with none, they are 0 to infinity */

@@ -17,9 +17,6 @@
 /* A pause lasts about as long as a step, and a sample is worth starting with time for this many. */
 #define LEAST_PAUSES_A_SAMPLE 4.0
 
-/* An estimate is shown unless the truth may well be more than this many times as much. */
-#define MOST_DOUBT 3.0
-
 typedef struct {
     double made;
     interval left;
