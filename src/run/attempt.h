@@ -77,7 +77,4 @@ void attempt_note(attempt *self, event_kind kind, double duration, double held);
 /* loop.c: whether a batch would set the run aside after this much more searching. */
 bool attempt_outlasts_patience(const attempt *self, double more_seconds);
 
-/* loop.c: this rank's reasons for a cut, as WISH_ bits. Not collective. */
-uint32_t attempt_wishes(attempt *self);
-
 #endif

@@ -28,7 +28,8 @@ bool attempt_outlasts_patience(const attempt *self, double more_seconds)
     return slot != NULL && slot->patience_seconds > 0 && searched > slot->patience_seconds;
 }
 
-uint32_t attempt_wishes(attempt *self)
+/* This rank's reasons for a cut, as WISH_ bits. */
+static uint32_t gather_wishes(attempt *self)
 {
     const search *own = &self->search;
     double now = clock_now();
@@ -79,7 +80,7 @@ static trade_news search_until_verdict(attempt *self, market *trading, failure *
         if (error->status != STATUS_OK || !advance(own, !market_is_unloading(trading), wait, error))
             clock_sleep(wait);
 
-        trade_news news = market_trade(trading, attempt_wishes(self));
+        trade_news news = market_trade(trading, gather_wishes(self));
         own->harvest.bound = LESSER(own->harvest.bound, news.view.bound);
         if (self->leader)
             progress_update(&self->progress, &self->state, self->store, &news.view,
