@@ -142,6 +142,9 @@ static bool gpu_wait(device *base, double seconds, bool *ended, failure *error)
         status = cudaStreamQuery(self->launches);
     }
     *ended = status != cudaErrorNotReady;
+    /* What a step printed comes out only at a synchronisation. */
+    if (status == cudaSuccess)
+        status = cudaStreamSynchronize(self->launches);
     return !*ended || status == cudaSuccess ||
            FAIL(error, "a step crashed on the GPU: %s; `spillway check` can find the line",
                 cudaGetErrorString(status));
