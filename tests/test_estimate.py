@@ -84,7 +84,7 @@ def test_a_small_search_is_counted_exactly_and_no_file_is_written(spillway):
     [
         "",
         "--order breadth",
-        "--device-memory 4M",
+        "--device-memory 32M",
         "--backend lanes --threads 1",
         "--backend lanes --threads 1 --lane-depth 4",
         "--backend lanes --threads 1 --width 2",

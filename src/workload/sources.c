@@ -328,6 +328,9 @@ static bool unpack_file(const problem *self, const problem_entry *file, const ch
 {
     char *original = NULL;
     bool found = find_original(self, file, folder, &original, error);
+    /* NVRTC writes the name into its assembly with no escapes. */
+    for (char *awkward = original; (awkward = strpbrk(awkward, "\"\\\n")) != NULL;)
+        *awkward = '_';
     text_buffer code = {0};
     text_add(&code, "#line 1 ");
     text_add_literal(&code, original, strlen(original));
