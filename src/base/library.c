@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 /* The loader knows a library by its path, so the descriptor stays open for as long as the library
  * is loaded. The path has our process number and not "self", for a debugger to read it too. */
@@ -16,7 +17,7 @@ static bool load_through(library *self, const char *name, failure *error)
     self->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (self->handle == NULL) {
         const char *cause = dlerror();
-        if (strncmp(cause, path, strlen(path)) == 0)
+        if (text_starts_with(cause, path))
             cause += strlen(path) + strlen(": ");
         error_set(error, STATUS_USAGE, "cannot load %s: %s", name, cause);
     }

@@ -17,12 +17,16 @@ libspillway_a_SOURCES += \
 	src/base/machine.h \
 	src/base/outcome.c \
 	src/base/outcome.h \
+	src/base/path.c \
+	src/base/path.h \
 	src/base/problem.c \
 	src/base/problem.h \
 	src/base/random.h \
 	src/base/record.c \
 	src/base/record.h \
 	src/base/target.h \
+	src/base/text.c \
+	src/base/text.h \
 	src/base/totals.c \
 	src/base/totals.h \
 	src/base/units.c \

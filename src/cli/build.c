@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/path.h"
 #include "cli/command.h"
 #include "workload/module.h"
 

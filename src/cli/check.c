@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/summary.h"
 #include "cli/trial.h"
@@ -92,7 +93,7 @@ static void drop_statistics(char *messages)
     for (const char *line = messages; *line != 0;) {
         size_t length = strcspn(line, "\n");
         length += line[length] == '\n';
-        if (strncmp(line, "ptxas", strlen("ptxas")) != 0 &&
+        if (!text_starts_with(line, "ptxas") &&
             memmem(line, length, " bytes spill ", strlen(" bytes spill ")) == NULL)
             kept = (char *)memmove(kept, line, length) + length;
         line += length;

@@ -6,6 +6,7 @@
 
 #include "base/decimal.h"
 #include "base/record.h"
+#include "base/text.h"
 
 #define FLUSH_SIZE (64 * KIB) /* what a pipe holds */
 
@@ -24,8 +25,6 @@ typedef struct {
     bool all_numbers; /* of the labels */
     LIST(label) labels;
 } column;
-
-typedef LIST(char) text_buffer;
 
 typedef struct {
     LIST(column) columns;

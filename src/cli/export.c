@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/path.h"
 #include "cli/command.h"
 #include "cli/csv.h"
 
 static bool names_csv(const char *path)
 {
-    const char *ending = strrchr(path, '.');
-    return ending != NULL && strcasecmp(ending, ".csv") == 0;
+    return strcasecmp(path_ending(path), ".csv") == 0;
 }
 
 static bool write_csv_file(result_reader *reader, const manifest *state, const char *target,

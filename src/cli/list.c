@@ -17,7 +17,7 @@ static bool print_builtin(const char *name, bool json, failure *error)
     return true;
 }
 
-static bool print_builtins(const name_list *names, bool json, failure *error)
+static bool print_builtins(const text_list *names, bool json, failure *error)
 {
     if (names->count == 0)
         return FAIL(error, "no built-in workloads are in " PKGLIBDIR "; run `make install` again");
@@ -33,9 +33,9 @@ static bool print_builtins(const name_list *names, bool json, failure *error)
 
 static bool list(invocation *call, failure *error)
 {
-    name_list names = builtins_list();
+    text_list names = builtins_list();
     bool printed = print_builtins(&names, call->given.json, error);
-    builtins_free(&names);
+    text_list_free(&names);
     return printed;
 }
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/path.h"
 #include "cli/command.h"
-#include "workload/disk.h"
 
 static const char example[] =
     "/* A Spillway workload: the partitions of n, the ways to write it as a sum of whole numbers.\n"

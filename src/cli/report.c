@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/path.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/summary.h"
@@ -144,8 +145,7 @@ static bool write_page(const manifest *state, const char *path, const char *targ
 static bool execute_report(invocation *call, failure *error)
 {
     const char *path = call->given.operand;
-    const char *ending = strrchr(basename(path), '.');
-    int stem = (int)(ending != NULL ? (size_t)(ending - path) : strlen(path));
+    int stem = (int)(path_ending(path) - path);
     char *beside = alloc_format("%.*s.html", stem, path);
     const char *target = call->given.run.output != NULL ? call->given.run.output : beside;
     manifest state = {0};

@@ -3,6 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "cli/command.h"
 #include "cli/summary.h"
 
@@ -34,10 +35,8 @@ static bool execute_and_present(invocation *call, failure *error)
 /* Such as queens-20270102-071500.h5, with a further number if a run of this second has that. */
 static void name_output(const char *workload_path, char *name)
 {
-    const char *base = basename(workload_path);
-    const char *ending = strrchr(base, '.');
-    size_t length = ending != NULL ? (size_t)(ending - base) : strlen(base);
-    int shown = (int)LESSER(length, SPW_NAME_SIZE);
+    const char *base = path_last_part(workload_path);
+    int shown = (int)LESSER(path_ending(base) - base, SPW_NAME_SIZE);
 
     char date[sizeof "YYYYMMDD-HHMMSS"] = "";
     time_t now = time(NULL);

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/options.h"
 
 enum {
@@ -78,7 +79,7 @@ static bool read_order(const char *text, void *member)
 
 static bool skip(const char **text, const char *prefix)
 {
-    TRY(strncmp(*text, prefix, strlen(prefix)) == 0);
+    TRY(text_starts_with(*text, prefix));
     *text += strlen(prefix);
     return true;
 }

@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "workload/compilers.h"
-#include "workload/text.h"
 
 /* Beyond its time limit, a run may need this long to read its instance, compile and commit. */
 #define GRACE_SECONDS 300.0
@@ -46,7 +46,7 @@ static char *find_asan(void)
     if (process_run(&command, NULL, 0, &result) && result.output.bytes[0] == '/')
         path = alloc_copy(result.output.bytes, strcspn(result.output.bytes, "\n"));
     process_result_free(&result);
-    command_free(&command);
+    text_list_free(&command);
     return path;
 }
 
@@ -130,7 +130,7 @@ static bool judge(const trial *self, const process_result *result, failure *erro
     while (length > 0 && messages[length - 1] == '\n')
         length--;
     const char *own = "spillway: ";
-    if (result->status == STATUS_USAGE && strncmp(messages, own, strlen(own)) == 0)
+    if (result->status == STATUS_USAGE && text_starts_with(messages, own))
         return REFUSE(error, "%.*s", (int)(length - strlen(own)), messages + strlen(own));
     return FAIL(error, "the search (%s) failed:\n%.*s", self->title,
                 (int)LESSER(length, SHOWN_BYTES), messages);
@@ -156,8 +156,8 @@ static bool run_into(const trial *self, const run_options *options, const char *
     else
         good = judge(self, &result, error) && store_load(output, LOAD_FIGURES, outcome, error);
     process_result_free(&result);
-    command_free(&settings);
-    command_free(&command);
+    text_list_free(&settings);
+    text_list_free(&command);
     return good;
 }
 

@@ -66,11 +66,11 @@ static void sweep(store *self, bool own)
 {
     char id[sizeof "-0123456789abcdef-"];
     snprintf(id, sizeof id, "-%016" PRIx64 "-", self->ticket.run_id);
-    name_list names = io_list(&self->folder, "");
+    text_list names = io_list(&self->folder, "");
     for (size_t i = 0; i < names.count; i++)
         if (is_part(names.at[i]) && (strstr(names.at[i], id) != NULL) == own)
             remove_if_unneeded(self, names.at[i]);
-    io_free_names(&names);
+    text_list_free(&names);
 }
 
 void store_sweep(store *self)

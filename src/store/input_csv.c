@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "store/input_columns.h"
 #include "store/input_format.h"
 #include "store/input_value.h"
@@ -19,7 +20,6 @@ enum {
 };
 
 static const char separators[] = ",;\t| ";
-static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
 typedef struct {
     const char *begin, *end;
@@ -329,8 +329,7 @@ bool input_csv_open(input *self, failure *error)
         TRY(next_line(self, &self->begin, &line, error));
         number += !(after_return && *line.begin == '\n');
         after_return = *line.end == '\r';
-        if (strncmp(line.begin, byte_order_mark, strlen(byte_order_mark)) == 0)
-            line.begin += strlen(byte_order_mark);
+        line.begin += text_byte_order_mark_length(line.begin);
         if (!is_blank_row(line, ',') && try_header(self, line, number, &miss))
             return true;
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/units.h"
 
 /* Write-back starts a window at a time, and is awaited this many windows later: enough to keep a
@@ -125,15 +126,15 @@ bool io_write(io_file *self, uint64_t begin, uint64_t offset, const void *bytes,
     return true;
 }
 
-name_list io_list(const io_file *folder, const char *prefix)
+text_list io_list(const io_file *folder, const char *prefix)
 {
-    name_list names = {0};
+    text_list names = {0};
     struct dirent **entries = NULL;
     int count = scandirat(folder->descriptor, ".", &entries, NULL, NULL);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         bool is_dots = strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
-        if (!is_dots && strncmp(name, prefix, strlen(prefix)) == 0)
+        if (!is_dots && text_starts_with(name, prefix))
             LIST_ADD(names, alloc_format("%s", name));
         free(entries[i]);
     }
@@ -141,20 +142,12 @@ name_list io_list(const io_file *folder, const char *prefix)
     return names;
 }
 
-void io_free_names(name_list *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        free(names->at[i]);
-    free(names->at);
-    *names = (name_list){0};
-}
-
 void io_empty(const io_file *folder)
 {
-    name_list names = io_list(folder, "");
+    text_list names = io_list(folder, "");
     for (size_t i = 0; i < names.count; i++)
         io_remove(folder, names.at[i]);
-    io_free_names(&names);
+    text_list_free(&names);
 }
 
 bool io_remove(const io_file *folder, const char *name)

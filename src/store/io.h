@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <stdint.h>
 
-#include "base/alloc.h"
+#include "base/text.h"
 
 /* An open file or folder. All zero is a closed one. */
 typedef struct {
@@ -43,11 +43,8 @@ CHECKED bool io_write(io_file *self, uint64_t begin, uint64_t offset, const void
 bool io_fail(io_file *self, failure *error);
 bool io_lacks_room(int cause);
 
-typedef LIST(char *) name_list;
-
 /* The names in a folder that start with `prefix`. */
-name_list io_list(const io_file *folder, const char *prefix);
-void io_free_names(name_list *names);
+text_list io_list(const io_file *folder, const char *prefix);
 
 /* Removes a file, or a folder with all in it. True if it is gone. */
 bool io_remove(const io_file *folder, const char *name);

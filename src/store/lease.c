@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "store/checksum.h"
 #include "store/manifest.h"
 
@@ -73,11 +74,11 @@ static uint64_t number_of(const char *name)
 
 static uint64_t latest_number(const io_file *parts)
 {
-    name_list names = io_list(parts, ATTEMPT_PREFIX);
+    text_list names = io_list(parts, ATTEMPT_PREFIX);
     uint64_t latest = 0;
     for (size_t i = 0; i < names.count; i++)
         latest = GREATER(latest, number_of(names.at[i]));
-    io_free_names(&names);
+    text_list_free(&names);
     return latest;
 }
 
@@ -112,7 +113,7 @@ static bool is_gone(const heartbeat *beat)
     char line[256];
     snprintf(path, sizeof path, "/proc/%" PRIu64 "/stat", beat->pid);
     const char *name_end = read_line(path, line, sizeof line) ? strrchr(line, ')') : NULL;
-    return name_end != NULL && strncmp(name_end, ") Z", strlen(") Z")) == 0;
+    return name_end != NULL && text_starts_with(name_end, ") Z");
 }
 
 static uint64_t beat_checksum(const heartbeat *beat)
@@ -254,14 +255,14 @@ static bool take_number(lease *self, uint64_t number, failure *error)
 
 static bool remove_others(lease *self, const char *prefix, uint64_t number, failure *error)
 {
-    name_list names = io_list(self->parts, prefix);
+    text_list names = io_list(self->parts, prefix);
     bool removed = true;
     for (size_t i = 0; removed && i < names.count; i++) {
         bool is_attempt = strcmp(prefix, ATTEMPT_PREFIX) == 0;
         if (!is_attempt || number_of(names.at[i]) < number)
             removed = lease_remove(self, names.at[i]) || fail_to_claim(self, error);
     }
-    io_free_names(&names);
+    text_list_free(&names);
     return removed;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "store/checksum.h"
 #include "store/manifest.h"
 
@@ -43,12 +44,12 @@ static char *scratch_prefix(const store *self)
 static void clear_dead_scratch(const store *self, const char *of_run, const char *of_attempt)
 {
     /* What was there while this attempt was still the latest belongs to no later one. */
-    name_list names = io_list(&self->spill_dir, of_run);
+    text_list names = io_list(&self->spill_dir, of_run);
     if (names.count > 0 && lease_is_latest(&self->folder, self->ticket.run_id))
         for (size_t i = 0; i < names.count; i++)
-            if (strncmp(names.at[i], of_attempt, strlen(of_attempt)) != 0)
+            if (!text_starts_with(names.at[i], of_attempt))
                 io_remove(&self->spill_dir, names.at[i]);
-    io_free_names(&names);
+    text_list_free(&names);
 }
 
 static bool refuse_spill_dir(const char *spill_dir, failure *error)

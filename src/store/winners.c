@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/record.h"
+#include "base/text.h"
 #include "store/merge.h"
 
 /* Candidates are cut back to the number wanted when they pass twice that by this many. */
@@ -158,7 +159,7 @@ static bool has_news(const manifest *state)
 {
     for (size_t i = 0; i < state->parts.count; i++) {
         const store_part *part = &state->parts.at[i];
-        bool is_chosen = strncmp(part->name, WINNERS_PREFIX, strlen(WINNERS_PREFIX)) == 0;
+        bool is_chosen = text_starts_with(part->name, WINNERS_PREFIX);
         if (part->kind == PART_RESULTS && (!is_chosen || state->outcome.witness == NULL))
             return true;
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "workload/module.h"
 
 /* Places relative to the program come first, so that a build tree never uses an installed
@@ -29,12 +30,12 @@ static int is_module(const struct dirent *entry)
     return path_ends_with(entry->d_name, MODULE_ENDING);
 }
 
-name_list builtins_list(void)
+text_list builtins_list(void)
 {
     char *folder = find_folder();
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_module, alphasort);
-    name_list names = {0};
+    text_list names = {0};
     for (int i = 0; i < count; i++) {
         const char *file = entries[i]->d_name;
         LIST_ADD(names, alloc_copy(file, strlen(file) - strlen(MODULE_ENDING)));
@@ -43,14 +44,6 @@ name_list builtins_list(void)
     free(entries);
     free(folder);
     return names;
-}
-
-void builtins_free(name_list *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        free(names->at[i]);
-    free(names->at);
-    *names = (name_list){0};
 }
 
 char *builtins_find(const char *name)

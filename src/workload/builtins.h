@@ -2,13 +2,10 @@
 #ifndef WORKLOAD_BUILTINS_H
 #define WORKLOAD_BUILTINS_H
 
-#include "base/alloc.h"
-
-typedef LIST(char *) name_list;
+#include "base/text.h"
 
 /* Their names, in order. */
-name_list builtins_list(void);
-void builtins_free(name_list *names);
+text_list builtins_list(void);
 
 /* The path of this one's module, for the caller to free; NULL if there is no such built-in. */
 char *builtins_find(const char *name);

@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #include "base/clock.h"
+#include "base/path.h"
 
 __extension__ typedef unsigned __int128 uint128;
 

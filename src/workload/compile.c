@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "workload/compilers.h"
 #include "workload/sources.h"
 
@@ -15,7 +16,7 @@ static bool describes_model(const char *line)
 {
     static const char *const starts[] = {"model name", "flags", "Features", "CPU part", "cpu\t"};
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (strncmp(line, starts[i], strlen(starts[i])) == 0)
+        if (text_starts_with(line, starts[i]))
             return true;
     }
     return false;
@@ -84,7 +85,7 @@ bool compile_step_verbosely(const problem *source, const step_target *target, st
     blob made = {0};
     bool compiled = unit_compile(&step, &made, error);
     *code = (step_code){made.bytes, made.size};
-    command_free(&step.flags);
+    text_list_free(&step.flags);
     free(flags.at);
     free(text);
     free(prelude);

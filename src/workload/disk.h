@@ -1,4 +1,4 @@
-/* Whole small files, and their paths. The caller frees all that these calls give. */
+/* Whole small files. The caller frees all that these calls give. */
 #ifndef WORKLOAD_DISK_H
 #define WORKLOAD_DISK_H
 
@@ -21,13 +21,5 @@ CHECKED bool disk_replace(const char *path, const void *bytes, size_t size);
 CHECKED bool disk_make_parents(const char *path);
 
 bool disk_holds(const char *path, const void *bytes, size_t size);
-
-/* `name` as seen from the folder that the file `path` is in, without "." and needless "..". */
-char *path_beside(const char *path, const char *name) RETURNS_MEMORY;
-const char *path_last_part(const char *path);
-bool path_ends_with(const char *path, const char *ending);
-
-/* `path` with its folder made absolute; NULL with errno set if there is no such folder. */
-char *path_absolute(const char *path);
 
 #endif

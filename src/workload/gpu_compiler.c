@@ -77,7 +77,7 @@ static nvrtcResult compile_program(nvrtcProgram program, const unit_files *files
     }
     nvrtcResult result =
         nvrtc.nvrtcCompileProgram(program, (int)flags.count, (const char *const *)flags.at);
-    command_free(&flags);
+    text_list_free(&flags);
     return result;
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 static const char *after(const char *string)
 {
     return string + strlen(string) + 1;
@@ -11,7 +13,7 @@ static const char *after(const char *string)
 static const char *seek(header_set set, const char *name)
 {
     for (; name[0] != 0; name = after(after(name))) {
-        if (set == HEADERS_OF_STEP || strncmp(name, "spillway", strlen("spillway")) == 0)
+        if (set == HEADERS_OF_STEP || text_starts_with(name, "spillway"))
             return name;
     }
     return NULL;

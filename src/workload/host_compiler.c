@@ -39,7 +39,7 @@ static void add_to_key(cache_key *key)
             cache_key_add_file(key, path);
         free(path);
     }
-    command_free(&command);
+    text_list_free(&command);
     cache_key_add_text(key, FLAGS);
     cache_key_add_text(key, user_flags());
 }
@@ -93,7 +93,7 @@ static bool compile(const unit_files *files, blob *code, char **messages, failur
         close(descriptor);
         command_line command = full_command(files, output);
         ended = run_compiler(&command, output, code, messages, error);
-        command_free(&command);
+        text_list_free(&command);
         unlink(output);
     }
     free(output);

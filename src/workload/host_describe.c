@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "scheduler/launch.h"
 #include "workload/host.h"
-#include "workload/text.h"
 
 #define MOST_TABLE_BYTES (200 * KIB)
 #define MOST_SCRATCH_BYTES (64 * GIB)

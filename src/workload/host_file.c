@@ -6,10 +6,10 @@
 #include <zlib.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "workload/host.h"
 
 #define MOST_LINE_BYTES GIB
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum {
     /* Small enough to stay in the second-level cache between zlib's writing and our scanning. */
@@ -145,8 +145,8 @@ char *spw_read_line(spw_file *file)
         line[length] = 0;
         file->begin++;
     }
-    if (file->line == 1 && strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        line += strlen(BYTE_ORDER_MARK);
+    if (file->line == 1)
+        line += text_byte_order_mark_length(line);
     return line;
 }
 

@@ -2,16 +2,13 @@
 
 #include <string.h>
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
+#include "base/text.h"
 
 /* Past the first of `endings` that no backslash escapes, or past the line. */
 static const char *skip_until(const char *text, const char *endings)
 {
     while (*text != 0 && strchr(endings, *text) == NULL) {
-        if (starts_with(text, "\\\r\n"))
+        if (text_starts_with(text, "\\\r\n"))
             text++;
         text += text[0] == '\\' && text[1] != 0 ? 2 : 1;
     }
@@ -20,7 +17,7 @@ static const char *skip_until(const char *text, const char *endings)
 
 static const char *skip_blanks(const char *text)
 {
-    for (text += strspn(text, " \t"); starts_with(text, "/*"); text += strspn(text, " \t")) {
+    for (text += strspn(text, " \t"); text_starts_with(text, "/*"); text += strspn(text, " \t")) {
         const char *end = strstr(text + 2, "*/");
         text = end == NULL ? strchr(text, 0) : end + 2;
     }
@@ -30,7 +27,7 @@ static const char *skip_blanks(const char *text)
 static bool read_directive(const char *text, include_line *found)
 {
     text = skip_blanks(text);
-    if (!starts_with(text, "include"))
+    if (!text_starts_with(text, "include"))
         return false;
     text = skip_blanks(text + strlen("include"));
     if (*text != '"' && *text != '<')
@@ -49,9 +46,9 @@ bool includes_next(const char **cursor, include_line *found)
             *cursor = found->name + found->length + 1;
             return true;
         }
-        if (starts_with(text, "/*"))
+        if (text_starts_with(text, "/*"))
             text = skip_blanks(text);
-        else if (starts_with(text, "//"))
+        else if (text_starts_with(text, "//"))
             text = skip_until(text, "\r\n");
         else if (*text == '"' || *text == '\'')
             text = skip_until(text + 1, *text == '"' ? "\"\r\n" : "'\r\n");

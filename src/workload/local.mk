@@ -30,8 +30,6 @@ libspillway_a_SOURCES += \
 	src/workload/process.h \
 	src/workload/sources.c \
 	src/workload/sources.h \
-	src/workload/text.c \
-	src/workload/text.h \
 	src/workload/unit.c \
 	src/workload/unit.h \
 	src/workload/workload.c \

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "workload/text.h"
+#include "base/text.h"
 
 enum {
     /* With the advice, this still fits in a failure's message. */
@@ -80,7 +80,7 @@ char *messages_explain(const char *messages, const unit_files *files)
     bool failed = false;
     for (const char *line = strtok_r(lines, "\n", &rest); line != NULL;
          line = strtok_r(NULL, "\n", &rest)) {
-        bool is_ours = strncmp(line, files->headers, strlen(files->headers)) == 0;
+        bool is_ours = text_starts_with(line, files->headers);
         if (failed && (is_ours || kept.count > MOST_BYTES))
             break;
         bool is_error = line[0] != ' ' && has(line, "error: ");

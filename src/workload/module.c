@@ -54,7 +54,7 @@ bool module_compile(const problem *source, blob *module, char **messages, failur
     if (messages != NULL)
         command_add_split(&host.flags, HOST_COMPILER_WARNINGS);
     bool compiled = unit_compile(&host, module, error);
-    command_free(&host.flags);
+    text_list_free(&host.flags);
     free(text);
     return compiled;
 }

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "workload/text.h"
+#include "base/text.h"
 
 enum {
     NAME_COLUMN = 26 /* the width of the help's first column */

@@ -52,14 +52,6 @@ void command_add_to_key(const command_line *self, cache_key *key)
         cache_key_add_text(key, self->at[i]);
 }
 
-void command_free(command_line *self)
-{
-    for (size_t i = 0; i < self->count; i++)
-        free(self->at[i]);
-    free(self->at);
-    *self = (command_line){0};
-}
-
 static bool is_set_in(const command_line *settings, const char *variable)
 {
     size_t length = strcspn(variable, "=") + 1;
@@ -92,7 +84,7 @@ static bool start(const command_line *command, const command_line *settings, int
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     command_line environment = environment_with(settings);
     int cause = posix_spawnp(child, command->at[0], &actions, NULL, command->at, environment.at);
-    command_free(&environment);
+    text_list_free(&environment);
     posix_spawn_file_actions_destroy(&actions);
     errno = cause;
     return cause == 0;

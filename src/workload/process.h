@@ -2,17 +2,17 @@
 #ifndef WORKLOAD_PROCESS_H
 #define WORKLOAD_PROCESS_H
 
+#include "base/text.h"
 #include "workload/cache.h"
 
-/* Starts as {0}. The words are owned, and followed by NULL once there is one. */
-typedef LIST(char *) command_line;
+/* The words are followed by NULL once there is one. */
+typedef text_list command_line;
 
 void command_add(command_line *self, const char *word);
 
 /* Adds the words of `text`, which blanks separate unless they stand within ' or ". */
 void command_add_split(command_line *self, const char *text);
 void command_add_to_key(const command_line *self, cache_key *key);
-void command_free(command_line *self);
 
 typedef struct {
     int status;            /* the exit status, or 128 plus the signal that ended it */

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/path.h"
 #include "workload/includes.h"
 
 #define FOLDERS_ENTRY "-I"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* The source is stored in every output file and sent to every rank. */
 #define MOST_SOURCE_BYTES (64 * MIB)
@@ -49,8 +49,8 @@ bool sources_name(problem *self, const char *path, failure *error)
     if (length >= PATH_SIZE)
         return REFUSE(error, "a workload's path can have up to %d bytes", PATH_SIZE - 1);
     const char *name = path_last_part(path);
-    const char *dot = strrchr(name, '.');
-    size_t stem = dot == NULL || dot == name ? strlen(name) : (size_t)(dot - name);
+    const char *dot = path_ending(name);
+    size_t stem = dot == name ? strlen(name) : (size_t)(dot - name);
     if (stem >= SPW_NAME_SIZE)
         return REFUSE(error, "%s: a workload's name can have up to %d bytes; rename the file", path,
                       SPW_NAME_SIZE - 1);
@@ -295,8 +295,7 @@ static void add_with_numbered_includes(const problem *self, const problem_entry 
                                        text_buffer *code)
 {
     const char *copied = file->bytes;
-    if (strncmp(copied, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        copied += strlen(BYTE_ORDER_MARK);
+    copied += text_byte_order_mark_length(copied);
     include_line line;
     for (const char *cursor = copied; includes_next(&cursor, &line);) {
         char *name = resolve(self, file->name, &line, is_held);

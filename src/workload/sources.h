@@ -5,8 +5,8 @@
 #ifndef WORKLOAD_SOURCES_H
 #define WORKLOAD_SOURCES_H
 
+#include "base/text.h"
 #include "workload/cache.h"
-#include "workload/text.h"
 #include "workload/workload.h"
 
 /* Sets the workload's name and path in `self` from the path of its file or module. */

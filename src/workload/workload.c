@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/library.h"
+#include "base/path.h"
 #include "workload/builtins.h"
 #include "workload/host.h"
 #include "workload/module.h"
@@ -26,7 +27,7 @@ struct workload {
 
 static bool refuse_unknown(const char *name, failure *error)
 {
-    name_list names = builtins_list();
+    text_list names = builtins_list();
     text_buffer known = {0};
     for (size_t i = 0; i < names.count; i++)
         text_add(&known, "%s%s", i == 0 ? "" : ", ", names.at[i]);
@@ -35,7 +36,7 @@ static bool refuse_unknown(const char *name, failure *error)
               "built-in (%s)",
               name, names.count == 0 ? "none is installed" : known.at);
     free(known.at);
-    builtins_free(&names);
+    text_list_free(&names);
     return false;
 }
 

@@ -240,9 +240,9 @@ static inline size_t count_files(const char *path, const char *prefix)
 {
     io_file folder = {0};
     assert_true(io_open(&folder, NULL, path, IO_FOLDER, &(failure){0}));
-    name_list names = io_list(&folder, prefix);
+    text_list names = io_list(&folder, prefix);
     size_t count = names.count;
-    io_free_names(&names);
+    text_list_free(&names);
     io_close(&folder);
     return count;
 }

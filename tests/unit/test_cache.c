@@ -115,7 +115,7 @@ static void commands_split_at_blanks_outside_quotes(void **state)
     assert_int_equal(result.status, 0);
     assert_string_equal(result.output.bytes, "-Ia b|it's||$HOME|");
     process_result_free(&result);
-    command_free(&command);
+    text_list_free(&command);
 }
 
 static void a_late_process_is_ended(void **state)
@@ -127,7 +127,7 @@ static void a_late_process_is_ended(void **state)
     assert_true(process_run(&command, NULL, 0.01, &result));
     assert_true(result.late);
     process_result_free(&result);
-    command_free(&command);
+    text_list_free(&command);
 }
 
 int main(void)

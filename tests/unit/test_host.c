@@ -4,9 +4,9 @@
 
 #include "scratch_folder.h"
 
+#include "base/text.h"
 #include "workload/compile.h"
 #include "workload/host.h"
-#include "workload/text.h"
 
 typedef void host_code(spw_host *host, void *argument);
 

@@ -1,5 +1,6 @@
 #include "scratch_folder.h"
 
+#include "base/path.h"
 #include "workload/compile.h"
 #include "workload/includes.h"
 #include "workload/options.h"

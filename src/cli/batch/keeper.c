@@ -35,7 +35,7 @@ static int spawn_worker(const invocation *call, int socket, pid_t *process)
     int cause = posix_spawn(process, "/proc/self/exe", &actions, &attributes, words.at, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    command_free(&words);
+    text_list_free(&words);
     return cause;
 }
 

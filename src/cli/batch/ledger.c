@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/json.h"
-#include "workload/text.h"
 
 typedef struct {
     run_stage stage;

@@ -6,12 +6,11 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/path.h"
+#include "base/text.h"
 #include "cli/command.h"
-#include "workload/disk.h"
-#include "workload/text.h"
 
 #define BLANKS " \t\f\v"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum {
     MOST_LIST_BYTES = 64 << 20,
@@ -189,8 +188,7 @@ static void find_runs(run_list *self)
     char *next = self->contents;
     for (size_t number = 1; *next != 0 && self->runs.count <= MOST_RUNS; number++) {
         /* Lists that were joined have a mark in the middle. */
-        if (strncmp(next, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-            next += strlen(BYTE_ORDER_MARK);
+        next += text_byte_order_mark_length(next);
         const char *text = next;
         char *end = next + strcspn(next, "\r\n");
         next = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != 0);

@@ -1,9 +1,19 @@
-/* Building text in memory, and the bits of C syntax that generated code needs. */
-#ifndef WORKLOAD_TEXT_H
-#define WORKLOAD_TEXT_H
+/* Text in memory, and the bits of C syntax that generated code needs. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
 
 #include "base/alloc.h"
 #include "base/units.h"
+
+bool text_starts_with(const char *text, const char *start);
+
+/* The bytes of UTF-8's byte order mark at the start of `text`, or 0. */
+size_t text_byte_order_mark_length(const char *text);
+
+/* Strings that the list owns. Starts as {0}. */
+typedef LIST(char *) text_list;
+
+void text_list_free(text_list *self);
 
 /* Starts as {0}. After any call below, `at` is a string for the owner to free. */
 typedef LIST(char) text_buffer;

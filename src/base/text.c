@@ -1,10 +1,29 @@
-#include "workload/text.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+bool text_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+size_t text_byte_order_mark_length(const char *text)
+{
+    const char *mark = "\xEF\xBB\xBF";
+    return text_starts_with(text, mark) ? strlen(mark) : 0;
+}
+
+void text_list_free(text_list *self)
+{
+    for (size_t i = 0; i < self->count; i++)
+        free(self->at[i]);
+    free(self->at);
+    *self = (text_list){0};
+}
 
 static char *extend(text_buffer *self, size_t size)
 {
