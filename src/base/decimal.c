@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-__extension__ typedef unsigned __int128 uint128;
+#include "base/units.h"
 
 enum {
     LEAST_POWER = -292, /* the powers of ten that doubles need */

@@ -13,6 +13,8 @@ typedef struct {
     int128 host, disk; /* moved to these tiers */
 } item_counts;
 
+bool outcome_counts_balance(const item_counts *counts);
+
 typedef enum {
     RUN_RUNNING,
     RUN_STOPPED,
@@ -32,6 +34,9 @@ typedef struct {
     double total_seconds, search_seconds;
     double fraction_done, seconds_left; /* estimates; negative when unknown */
 } run_figures;
+
+/* "running", "stopped" or "complete". */
+const char *outcome_state_name(const run_figures *figures);
 
 typedef struct {
     run_figures figures;

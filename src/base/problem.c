@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "spillway/host.h"
+
 typedef struct {
     uint64_t kind, name_size, size;
 } packed_entry;
@@ -36,6 +38,11 @@ void problem_adopt(problem *self, entry_kind kind, const char *name, void *bytes
     free(entry->bytes);
     entry->bytes = bytes;
     entry->size = size;
+}
+
+bool problem_has_hit(const problem_goal *goal, int64_t best)
+{
+    return goal->keep == SPW_FIRST_HIT && best != INT64_MAX;
 }
 
 void problem_free(problem *self)

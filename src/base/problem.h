@@ -40,6 +40,9 @@ typedef struct {
     char field[SPW_NAME_SIZE];
 } problem_goal;
 
+/* Whether the run ends at its first hit, and the score `best` is one; INT64_MAX is no score. */
+bool problem_has_hit(const problem_goal *goal, int64_t best);
+
 enum {
     PATH_SIZE = 4096
 };

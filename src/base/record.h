@@ -9,6 +9,18 @@
 
 const spw_field *record_find(const spw_record *layout, const char *name);
 
+/* The numbers in a field: one, unless it is an array. */
+static inline uint32_t record_elements(const spw_field *field)
+{
+    return field->length > 0 ? field->length : 1;
+}
+
+/* The offset just past a field. */
+static inline uint64_t record_field_end(const spw_field *field)
+{
+    return field->offset + (uint64_t)field->size * record_elements(field);
+}
+
 /* Element `index` of a field. For a list, pass its field and its first element as `record`. */
 int64_t record_integer(const spw_field *field, const void *record, size_t index);
 double record_real(const spw_field *field, const void *record, size_t index);

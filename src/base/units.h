@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 __extension__ typedef __int128 int128;
+__extension__ typedef unsigned __int128 uint128;
 
 #define KIB ((uint64_t)1 << 10U)
 #define MIB ((uint64_t)1 << 20U)

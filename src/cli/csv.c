@@ -133,7 +133,7 @@ static void add_columns(csv_writer *self, const manifest *state, bool further)
 
 static uint32_t cells_of(const column *self)
 {
-    return self->is_list ? 1 : GREATER(self->field->length, 1);
+    return self->is_list ? 1 : record_elements(self->field);
 }
 
 static void put_header(csv_writer *self)

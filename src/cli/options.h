@@ -27,12 +27,9 @@ typedef struct {
     const char *expected;                         /* completes "expected ..." */
 } value_reader;
 
-extern const value_reader text_value;    /* const char *, not empty */
-extern const value_reader list_value;    /* word_list; each use adds a word */
-extern const value_reader count_value;   /* uint32_t, from 1 */
-extern const value_reader time_value;    /* double, seconds above 0 */
-extern const value_reader cap_value;     /* memory_cap */
-extern const value_reader percent_value; /* double, a fraction */
+extern const value_reader text_value;  /* const char *, not empty */
+extern const value_reader count_value; /* uint32_t, from 1 */
+extern const value_reader time_value;  /* double, seconds above 0 */
 
 /* A table ends with a row of zeros. */
 typedef struct {

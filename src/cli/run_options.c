@@ -110,12 +110,13 @@ static bool read_tuning(const char *text, void *member)
 }
 
 const value_reader text_value = {read_text, "a name"};
-const value_reader list_value = {read_list, "a name"};
+static const value_reader list_value = {read_list, "a name"};
 const value_reader count_value = {read_count, "a whole number from 1 to 1000000"};
 const value_reader time_value = {read_time,
                                  "a time above zero with its unit (0.5s, 10m, 2h) or D-HH:MM:SS"};
-const value_reader cap_value = {read_cap, "a size with its unit (64M, 1.25G) or a share (80%)"};
-const value_reader percent_value = {read_percent, "a percentage from 1 to 100"};
+static const value_reader cap_value = {read_cap,
+                                       "a size with its unit (64M, 1.25G) or a share (80%)"};
+static const value_reader percent_value = {read_percent, "a percentage from 1 to 100"};
 
 static const value_reader backend_value = {read_backend, "auto, gpu, cpu or lanes"};
 static const value_reader order_value = {read_order, "depth or breadth"};

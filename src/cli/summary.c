@@ -10,13 +10,6 @@ enum {
     MOST_BINS_SHOWN = 16 /* --json has them all */
 };
 
-const char *summary_state(const run_figures *figures)
-{
-    if (figures->state == RUN_COMPLETE)
-        return "complete";
-    return figures->state == RUN_RUNNING ? "running" : "stopped";
-}
-
 bool summary_best(const manifest *state, int64_t *best)
 {
     int64_t sense = state->problem.settings.goal.sense;
@@ -29,8 +22,7 @@ bool summary_best(const manifest *state, int64_t *best)
 static bool is_proven(const manifest *state)
 {
     const run_figures *figures = &state->outcome.figures;
-    bool cut_short =
-        state->problem.settings.goal.keep == SPW_FIRST_HIT && figures->best != INT64_MAX;
+    bool cut_short = problem_has_hit(&state->problem.settings.goal, figures->best);
     return figures->state == RUN_COMPLETE && !cut_short;
 }
 
@@ -133,7 +125,7 @@ void summary_print(const manifest *state, const char *path, FILE *stream)
 {
     const run_figures *figures = &state->outcome.figures;
     fprintf(stream, "%s: %s, on %" PRIu64 " %s rank%s\n", state->problem.settings.workload,
-            summary_state(figures), figures->ranks, figures->on_gpu ? "GPU" : "CPU",
+            outcome_state_name(figures), figures->ranks, figures->on_gpu ? "GPU" : "CPU",
             figures->ranks == 1 ? "" : "s");
     print_totals(&state->outcome.totals, stream);
     if (state->problem.settings.goal.sense != 0)
@@ -158,7 +150,7 @@ void summary_print_line(const manifest *state, const char *path, FILE *stream)
 {
     const run_figures *figures = &state->outcome.figures;
     const totals *all = &state->outcome.totals;
-    fprintf(stream, "%s, %s", summary_state(figures), path);
+    fprintf(stream, "%s, %s", outcome_state_name(figures), path);
     for (const named_total *total = all->named; total < all->named + all->count; total++) {
         if (total->kind == SPW_HISTOGRAM)
             continue;
@@ -233,7 +225,7 @@ static void print_json_times(const run_figures *figures, FILE *stream)
 void summary_print_json(const manifest *state, const char *path, FILE *stream)
 {
     const run_figures *figures = &state->outcome.figures;
-    fprintf(stream, "{\"status\": \"%s\", \"workload\": ", summary_state(figures));
+    fprintf(stream, "{\"status\": \"%s\", \"workload\": ", outcome_state_name(figures));
     json_text(state->problem.settings.workload, stream);
     fprintf(stream, ", \"backend\": \"%s\", \"ranks\": %" PRIu64, figures->on_gpu ? "gpu" : "cpu",
             figures->ranks);

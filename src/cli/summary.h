@@ -6,9 +6,6 @@
 
 #include "store/store.h"
 
-/* "running", "stopped" or "complete". */
-const char *summary_state(const run_figures *figures);
-
 /* Whether an optimisation has kept a result, and if so its value in the workload's own sense. */
 bool summary_best(const manifest *state, int64_t *best);
 

@@ -108,7 +108,7 @@ static bool absorb_reports(attempt *self, const char *reports, size_t size, fail
     for (const char *next = reports; next < reports + size;)
         next = absorb_report(self, next);
 
-    return counts->first + counts->pushed == counts->stepped + counts->pending ||
+    return outcome_counts_balance(counts) ||
            FAIL(error,
                 "the account of items does not balance: %s first + %s pushed, but %s stepped + %s "
                 "pending; if `spillway check` finds no fault in the step, please report this",
@@ -123,8 +123,7 @@ static void keep_device_going(void *argument)
     search *own = &self->search;
     failure *error = &self->failure_aside;
     if (error->status == STATUS_OK &&
-        !(search_collect(own, 0, error) && search_launch(own, SPW_SEARCH, error) &&
-          search_tend(own, error)))
+        !(search_collect(own, 0, error) && search_launch(own, error) && search_tend(own, error)))
         search_request_stop(own);
 }
 
@@ -184,7 +183,7 @@ static bool save_own_work(attempt *self, bool stopping, part_list *parts, uint64
     if (stopping)
         count_search_time(self);
     else
-        TRY(search_launch(own, SPW_SEARCH, error));
+        TRY(search_launch(own, error));
     *held = clock_now() - began;
     *bytes = queue_unsaved_bytes(&own->queue);
     if (*bytes > MOST_QUIETLY_SAVED_BYTES)

@@ -10,7 +10,7 @@ void harvest_close(harvest *self)
 
 bool harvest_has_hit(const harvest *self)
 {
-    return self->goal.keep == SPW_FIRST_HIT && self->best != INT64_MAX;
+    return problem_has_hit(&self->goal, self->best);
 }
 
 static void add_to_heap(int64_t *heap, size_t count, int64_t score)

@@ -57,7 +57,7 @@ static uint32_t gather_wishes(attempt *self)
 /* Lets the device work for about `seconds`, and does the host's share meanwhile. */
 static bool advance(search *own, bool may_launch, double seconds, failure *error)
 {
-    TRY(!may_launch || search_launch(own, SPW_SEARCH, error));
+    TRY(!may_launch || search_launch(own, error));
     TRY(search_tend(own, error));
     double slice =
         fmin(fmax(LEAST_SLICE_SECONDS, SLICE_FOR_A_PAUSE * own->pause_seconds), MOST_SLICE_SECONDS);

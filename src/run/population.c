@@ -51,7 +51,7 @@ static double read_number(const spw_field *field, const char *item)
 static double count_bits(const spw_field *field, const char *item)
 {
     const char *next = item + field->offset;
-    const char *end = next + (size_t)field->size * GREATER(field->length, 1);
+    const char *end = item + record_field_end(field);
     int bits = 0;
     for (uint64_t word = 0; next + sizeof word <= end; next += sizeof word) {
         memcpy(&word, next, sizeof word);

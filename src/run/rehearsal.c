@@ -72,14 +72,13 @@ static void add_in_pieces(search *own, const store_part *whole)
 
 static bool is_finished(const search *own)
 {
-    bool hit = own->harvest.goal.keep == SPW_FIRST_HIT && own->harvest.best != INT64_MAX;
-    return hit || (!own->crew.running && !search_has_work(own));
+    return harvest_has_hit(&own->harvest) || (!own->crew.running && !search_has_work(own));
 }
 
 static bool search_until(search *own, double deadline, failure *error)
 {
     do {
-        TRY(search_launch(own, SPW_SEARCH, error));
+        TRY(search_launch(own, error));
         TRY(search_tend(own, error));
         TRY(search_collect(own, POLL_SECONDS, error));
     } while (!is_finished(own) && clock_now() < deadline);

@@ -167,8 +167,7 @@ static bool find_next_round(attempt *self, bool *again, failure *error)
     struct {
         bool has_rounds, needs_commit;
     } plan = {0};
-    bool has_hit =
-        self->state.problem.settings.goal.keep == SPW_FIRST_HIT && self->progress.best != INT64_MAX;
+    bool has_hit = problem_has_hit(&self->state.problem.settings.goal, self->progress.best);
     if (self->leader && !has_hit) {
         plan.has_rounds = workload_has_rounds(self->workload);
         plan.needs_commit = self->progress.best < self->state.outcome.figures.best;

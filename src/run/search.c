@@ -126,7 +126,7 @@ static uint32_t choose_take(const crew *workers)
     uint64_t supply = launch->input_count + launch->first_count;
     uint64_t batches = supply / (batch_size * LEAST_TAKES_A_WORKER * launch->workers);
     uint64_t most = LESSER(MOST_BATCHES_A_TAKE, launch->stack_size / 4 / batch_size);
-    if (launch->mode == SPW_EXPAND || batches == 0)
+    if (batches == 0)
         return (uint32_t)batch_size;
     return (uint32_t)(batch_size * LESSER(batches, most));
 }
@@ -139,7 +139,7 @@ static bool start_crew(search *self, spw_mode mode, failure *error)
     return crew_start(&self->crew, &self->totals, self->harvest.bound, error);
 }
 
-bool search_launch(search *self, spw_mode mode, failure *error)
+bool search_launch(search *self, failure *error)
 {
     bool has_first = unstarted_of_kind(self, PART_FIRST) != NULL;
     if (self->crew.running || (search_pending(self) == 0 && !has_first))
@@ -154,7 +154,7 @@ bool search_launch(search *self, spw_mode mode, failure *error)
     TRY(queue_arm(&self->queue, !first_before_queue, launch, error));
     offer_first_items(self, first_before_queue || !launch->more_input ? INT64_MAX : 0);
     launch->more_input |= self->unstarted.count > (has_first ? 1U : 0U);
-    return start_crew(self, mode, error);
+    return start_crew(self, SPW_SEARCH, error);
 }
 
 static bool read_input(search *self, failure *error)

@@ -57,8 +57,8 @@ void search_add_part(search *self, const store_part *part);
 uint64_t search_pending(const search *self);
 bool search_has_work(const search *self);
 
-/* Starts a launch in SPW_SEARCH or SPW_EXPAND mode, if the device has anything to do. */
-CHECKED bool search_launch(search *self, spw_mode mode, failure *error);
+/* Starts a launch of the search, if the device has anything to do. */
+CHECKED bool search_launch(search *self, failure *error);
 
 /* The host's work while the device runs: results out, input in, the queue between its tiers. */
 CHECKED bool search_tend(search *self, failure *error);

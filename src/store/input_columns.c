@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/record.h"
+
 /* A worse fit counts only where there is no better one. */
 typedef enum {
     FIT_NONE,
@@ -82,11 +84,6 @@ static candidate best_field(const char *name, const spw_record *item)
     return best;
 }
 
-static uint32_t elements_of(const spw_field *field)
-{
-    return GREATER(field->length, 1);
-}
-
 static bool stake_claim(input_column *column, const spw_record *item, claim *claims,
                         const char *where, failure *error)
 {
@@ -94,7 +91,7 @@ static bool stake_claim(input_column *column, const spw_record *item, claim *cla
     if (found.fit == FIT_NONE)
         return true;
     const spw_field *field = found.field;
-    uint32_t elements = elements_of(field);
+    uint32_t elements = record_elements(field);
     if (column->length > 1 && (column->length != elements || found.index != 0))
         return REFUSE(error, "%s: %s has %" PRIu64 " numbers, and the item's field %s has %" PRIu32,
                       where, column->name, column->length, field->name, elements);
@@ -141,7 +138,7 @@ static bool check_claims(const spw_record *item, const claim *claims, const char
                          failure *error)
 {
     for (const spw_field *field = item->fields; field < item->fields + item->field_count; field++)
-        for (uint32_t i = 0; i < elements_of(field); i++)
+        for (uint32_t i = 0; i < record_elements(field); i++)
             if (claims[field->offset + i * field->size].column == NULL)
                 return refuse_missing(item, field, i, where, error);
     return true;

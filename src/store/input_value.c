@@ -7,8 +7,7 @@
 #include <strings.h>
 
 #include "base/alloc.h"
-
-__extension__ typedef unsigned __int128 uint128;
+#include "base/units.h"
 
 enum {
     LONGEST_NUMBER = 400, /* %f of the largest double fits */

@@ -354,7 +354,7 @@ bool lease_stop_requested(const lease *self)
     return has_file(self, STOP_NAME);
 }
 
-void attempt_keep_stop_request(lease *self)
+void lease_keep_stop_request(lease *self)
 {
     renameat(self->folder.descriptor, STOP_NAME, self->parts->descriptor, STOPPED_NAME);
 }

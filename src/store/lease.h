@@ -33,7 +33,7 @@ void lease_publish(lease *self, const run_figures *figures);
 bool lease_stop_requested(const lease *self);
 
 /* Leaves such a request among the parts until the next claim, for a job script to see. */
-void attempt_keep_stop_request(lease *self);
+void lease_keep_stop_request(lease *self);
 
 /* Anyone: whether the latest attempt has this id. */
 bool lease_is_latest(const io_file *parts, uint64_t id);

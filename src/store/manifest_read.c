@@ -108,8 +108,7 @@ static void get_record(reading *self, const char *name, uint64_t size, spw_recor
         get_into(self, name, schema_table(TABLE_FIELDS), 0, SPW_MOST_FIELDS, layout->fields);
     for (uint32_t i = 0; i < layout->field_count; i++) {
         const spw_field *field = &layout->fields[i];
-        uint64_t end = field->offset + (uint64_t)field->size * GREATER(field->length, 1);
-        self->sound &= is_sound_field(field) && end <= layout->size;
+        self->sound &= is_sound_field(field) && record_field_end(field) <= layout->size;
     }
 }
 

@@ -121,13 +121,12 @@ static void put_total(draft *file, const totals *all, const named_total *total)
 /* For people and their scripts. Spillway itself reads /run. */
 static void put_summary(draft *file, const manifest *state)
 {
-    static const char *const STATES[] = {"running", "stopped", "complete"};
     const problem_settings *settings = &state->problem.settings;
     const run_figures *figures = &state->outcome.figures;
     char digest[sizeof "0123456789abcdef"];
     snprintf(digest, sizeof digest, "%016" PRIx64, figures->digest);
 
-    draft_text(file, "/", "status", STATES[figures->state]);
+    draft_text(file, "/", "status", outcome_state_name(figures));
     draft_text(file, "/", "workload", settings->workload);
     draft_text(file, "/", "backend", figures->on_gpu ? "gpu" : "cpu");
     draft_text(file, "/", "digest", digest);

@@ -56,7 +56,7 @@ static size_t find_gaps(const spw_shape *shape, extent *gaps)
         const spw_field *field = &row->fields[i];
         if (field->offset > at)
             gaps[count++] = (extent){at, field->offset - at};
-        at = field->offset + (uint64_t)field->size * GREATER(field->length, 1);
+        at = record_field_end(field);
     }
     if (row_end > at)
         gaps[count++] = (extent){at, row_end - at};

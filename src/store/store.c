@@ -109,7 +109,7 @@ void store_close(store *self)
     items_close_reader(&self->reader);
     remove_unsealed(self);
     if (self->lease != NULL && self->has_commit)
-        attempt_keep_stop_request(self->lease);
+        lease_keep_stop_request(self->lease);
     store_release(self);
     io_close(&self->scratch);
     io_close(&self->spill_dir);

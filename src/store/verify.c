@@ -124,7 +124,7 @@ bool store_load(const char *path, load_depth depth, manifest *loaded, failure *e
 static bool check_account(const char *path, const manifest *state, failure *error)
 {
     const item_counts *counts = &state->outcome.figures.counts;
-    if (counts->first + counts->pushed != counts->stepped + counts->pending)
+    if (!outcome_counts_balance(counts))
         return REFUSE(error,
                       "%s: items are unaccounted for: %s first and %s pushed, "
                       "but %s stepped and %s pending",

@@ -11,8 +11,7 @@
 
 #include "base/clock.h"
 #include "base/path.h"
-
-__extension__ typedef unsigned __int128 uint128;
+#include "base/units.h"
 
 /* Nearly all compilations are over by then. The lock only saves work, so a holder that is frozen
  * or on a dead node must not keep the others for long. */

@@ -104,7 +104,7 @@ static const spw_field *find_witness(spw_host *host, const char *name, size_t in
     const spw_field *field = is_list ? &shape->list : record_find(&shape->result, name);
     if (field == NULL)
         host_misuse(host, call, "results have no field \"%s\"", name);
-    size_t length = is_list ? result.length : GREATER(field->length, 1);
+    size_t length = is_list ? result.length : record_elements(field);
     if (index >= length)
         host_misuse(host, call, "%s has %zu elements, and no element %zu", name, length, index);
     *record = is_list ? result.list : result.row;
