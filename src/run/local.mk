@@ -17,6 +17,7 @@ libspillway_a_SOURCES += \
 	src/run/outlook.h \
 	src/run/placement.c \
 	src/run/placement.h \
+	src/run/placement_step.c \
 	src/run/population.c \
 	src/run/population.h \
 	src/run/progress.c \

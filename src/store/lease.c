@@ -5,18 +5,17 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/text.h"
-#include "store/checksum.h"
+#include "store/heartbeat.h"
 #include "store/manifest.h"
 
 #define ATTEMPT_PREFIX "attempt-"
 #define CLAIM_PREFIX "claim-"
-#define HEARTBEAT_NAME "heartbeat"
 #define STOP_NAME "stop"
 #define STOPPED_NAME "stopped-on-request"
 #define RUBBISH_NAME "rubbish"
@@ -24,24 +23,8 @@
 enum {
     NANOSECONDS = 1000000000,
     BEAT_NANOSECONDS = 200000000, /* `spillway status` waits for one beat */
-    READ_TRIES = 3,               /* a read may meet a write half-way */
     REMOVE_TRIES = 100            /* a writer may add to its folder while that is emptied */
 };
-
-/* Taking over from a writer that is only slow loses its work since the last commit, no more. */
-static const double SILENT_SECONDS = 3;
-static const double POLL_SECONDS = 0.02;
-
-typedef struct {
-    run_figures figures;
-    char host[64];
-    uint64_t pid_space; /* equal where process ids mean the same; 0 if unknown */
-    uint64_t pid;
-    uint64_t id;
-    uint64_t beats;
-    uint64_t has_figures;
-    uint64_t checksum;
-} heartbeat;
 
 typedef struct {
     char text[48];
@@ -82,87 +65,6 @@ static uint64_t latest_number(const io_file *parts)
     return latest;
 }
 
-static bool read_line(const char *path, char *line, int size)
-{
-    FILE *file = fopen(path, "re");
-    if (file == NULL)
-        return false;
-    bool read = fgets(line, size, file) != NULL;
-    fclose(file);
-    return read;
-}
-
-/* Host names will not do: containers share them, and have process ids of their own. */
-static uint64_t own_pid_space(void)
-{
-    char boot[64];
-    struct stat space;
-    if (!read_line("/proc/sys/kernel/random/boot_id", boot, sizeof boot) ||
-        stat("/proc/self/ns/pid", &space) != 0)
-        return 0;
-    return checksum_of(space.st_ino, boot, strlen(boot));
-}
-
-static bool is_gone(const heartbeat *beat)
-{
-    if (beat->pid_space == 0 || beat->pid_space != own_pid_space())
-        return false;
-    if (kill((pid_t)beat->pid, 0) != 0 && errno == ESRCH)
-        return true;
-    char path[64];
-    char line[256];
-    snprintf(path, sizeof path, "/proc/%" PRIu64 "/stat", beat->pid);
-    const char *name_end = read_line(path, line, sizeof line) ? strrchr(line, ')') : NULL;
-    return name_end != NULL && text_starts_with(name_end, ") Z");
-}
-
-static uint64_t beat_checksum(const heartbeat *beat)
-{
-    return checksum_of(0, beat, offsetof(heartbeat, checksum));
-}
-
-/* The file is opened anew for each read and write: only then does NFS pass changes on. */
-static bool read_beat(const io_file *parts, uint64_t number, heartbeat *beat)
-{
-    char *name = alloc_format("%s/" HEARTBEAT_NAME, name_of(number).text);
-    bool sound = false;
-    for (int i = 0; i < READ_TRIES && !sound; i++) {
-        failure ignored = {0};
-        io_file file = {0};
-        sound = io_open(&file, parts, name, IO_READ, &ignored) &&
-                io_read(&file, 0, beat, sizeof *beat, &ignored) &&
-                beat->checksum == beat_checksum(beat);
-        io_close(&file);
-    }
-    free(name);
-    return sound;
-}
-
-static bool write_beat(const lease *self, heartbeat beat, int mode, failure *error)
-{
-    beat.checksum = beat_checksum(&beat);
-    io_file file = {0};
-    bool written = io_open(&file, &self->folder, HEARTBEAT_NAME, mode, error) &&
-                   io_write(&file, 0, 0, &beat, sizeof beat, error);
-    io_close(&file);
-    return written;
-}
-
-static bool is_alive(const io_file *parts, uint64_t number, heartbeat *beat)
-{
-    heartbeat first;
-    if (!read_beat(parts, number, &first))
-        return false;
-    for (double end = clock_now() + SILENT_SECONDS; !is_gone(&first) && clock_now() < end;) {
-        clock_sleep(POLL_SECONDS);
-        if (!read_beat(parts, number, beat))
-            return false;
-        if (beat->beats != first.beats)
-            return true;
-    }
-    return false;
-}
-
 static void *keep_beating(void *argument)
 {
     lease *self = argument;
@@ -178,7 +80,7 @@ static void *keep_beating(void *argument)
         self->beat.beats++;
         heartbeat beat = self->beat;
         pthread_mutex_unlock(&self->lock);
-        write_beat(self, beat, IO_WRITE, &(failure){0});
+        heartbeat_write(&self->folder, beat, IO_WRITE, &(failure){0});
         pthread_mutex_lock(&self->lock);
     }
     pthread_mutex_unlock(&self->lock);
@@ -213,10 +115,7 @@ static lease *new_lease(const char *path, const io_file *parts, uint64_t id)
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
     pthread_cond_init(&self->wake, &steady);
     pthread_condattr_destroy(&steady);
-    gethostname(self->beat.host, sizeof self->beat.host - 1);
-    self->beat.pid_space = own_pid_space();
-    self->beat.pid = (uint64_t)getpid();
-    self->beat.id = id;
+    self->beat = heartbeat_first(id);
     return self;
 }
 
@@ -240,7 +139,7 @@ static bool take_number(lease *self, uint64_t number, failure *error)
         return fail_to_claim(self, error);
     failure cause = {0};
     if (!io_open(&self->folder, self->parts, self->name.text, IO_FOLDER, &cause) ||
-        !write_beat(self, self->beat, IO_CREATE, &cause)) {
+        !heartbeat_write(&self->folder, self->beat, IO_CREATE, &cause)) {
         bool was_removed = faccessat(parts, self->name.text, F_OK, 0) != 0;
         return was_removed ? lose_race(self, error) : FAIL(error, "%s", cause.message);
     }
@@ -272,7 +171,7 @@ bool lease_claim(const char *path, const io_file *parts, uint64_t id, lease **cl
     *claimed = NULL;
     uint64_t latest = latest_number(parts);
     heartbeat beat;
-    if (is_alive(parts, latest, &beat))
+    if (heartbeat_is_alive(parts, name_of(latest).text, &beat))
         return REFUSE(error,
                       "%s: in use by a live run (process %" PRIu64 " on %.63s); "
                       "end that with `spillway stop`, or choose another output",
@@ -362,7 +261,7 @@ void lease_keep_stop_request(lease *self)
 bool lease_is_latest(const io_file *parts, uint64_t id)
 {
     heartbeat beat;
-    return read_beat(parts, latest_number(parts), &beat) && beat.id == id;
+    return heartbeat_read(parts, name_of(latest_number(parts)).text, &beat) && beat.id == id;
 }
 
 /* The number of the run's live attempt, or 0. The caller closes `parts`. */
@@ -372,7 +271,7 @@ static uint64_t find_live(const char *path, io_file *parts, heartbeat *beat)
     bool opened = io_open(parts, NULL, folder, IO_FOLDER, &(failure){0});
     free(folder);
     uint64_t latest = opened ? latest_number(parts) : 0;
-    return latest > 0 && is_alive(parts, latest, beat) ? latest : 0;
+    return latest > 0 && heartbeat_is_alive(parts, name_of(latest).text, beat) ? latest : 0;
 }
 
 bool store_is_live(const char *path, run_figures *figures)

@@ -9,6 +9,8 @@ libspillway_a_SOURCES += \
 	src/store/frame.h \
 	src/store/hdf5.c \
 	src/store/hdf5.h \
+	src/store/heartbeat.c \
+	src/store/heartbeat.h \
 	src/store/input.c \
 	src/store/input.h \
 	src/store/input_columns.c \

@@ -30,6 +30,8 @@ libspillway_a_SOURCES += \
 	src/workload/process.h \
 	src/workload/sources.c \
 	src/workload/sources.h \
+	src/workload/sources_check.c \
+	src/workload/sources_unpack.c \
 	src/workload/unit.c \
 	src/workload/unit.h \
 	src/workload/workload.c \

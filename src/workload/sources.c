@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "workload/includes.h"
 
 #define FOLDERS_ENTRY "-I"
 
@@ -15,7 +14,7 @@ enum {
     MOST_ENTRIES = 4096
 };
 
-static bool is_file(const problem_entry *entry)
+bool sources_is_file(const problem_entry *entry)
 {
     return entry->kind == ENTRY_SOURCE && strcmp(entry->name, FOLDERS_ENTRY) != 0;
 }
@@ -23,7 +22,7 @@ static bool is_file(const problem_entry *entry)
 const problem_entry *sources_main(const problem *self)
 {
     for (size_t i = 0; i < self->entries.count; i++) {
-        if (is_file(&self->entries.at[i]))
+        if (sources_is_file(&self->entries.at[i]))
             return &self->entries.at[i];
     }
     return NULL;
@@ -148,6 +147,11 @@ static char *resolve(const problem *self, const char *includer, const include_li
     return name;
 }
 
+char *sources_resolve(const problem *self, const problem_entry *file, const include_line *line)
+{
+    return resolve(self, file->name, line, is_held);
+}
+
 static bool capture_file(problem *self, const char *name, size_t *total_size, failure *error)
 {
     char *path = path_beside(self->settings.workload_path, name);
@@ -195,68 +199,8 @@ bool sources_capture(problem *self, const problem *stored, failure *error)
     size_t total_size = 0;
     TRY(capture_file(self, path_last_part(self->settings.workload_path), &total_size, error));
     for (size_t i = 0; i < self->entries.count; i++) {
-        if (is_file(&self->entries.at[i]))
+        if (sources_is_file(&self->entries.at[i]))
             TRY(capture_includes(self, self->entries.at[i], &total_size, error));
-    }
-    return true;
-}
-
-/* Where two texts first differ, or 0 if they do not. */
-static size_t first_changed_line(const char *before, const char *now)
-{
-    size_t line = 1;
-    for (; *before == *now; before++, now++) {
-        if (*now == 0)
-            return 0;
-        line += *now == '\n';
-    }
-    return line;
-}
-
-/* Files are matched by their order, which their text decides, so they may have been renamed. */
-bool sources_check_files(const problem *stored, const problem *current, failure *error)
-{
-    const char *remedy = "restore it, or use `spillway resume --stored-source` to continue with "
-                         "the source that the run has kept";
-    for (size_t i = 0, j = 0;; i++, j++) {
-        while (i < stored->entries.count && !is_file(&stored->entries.at[i]))
-            i++;
-        while (j < current->entries.count && !is_file(&current->entries.at[j]))
-            j++;
-        if (i == stored->entries.count && j == current->entries.count)
-            return true;
-        if (i == stored->entries.count)
-            return REFUSE(error, "the workload has changed: the run was started without %s; %s",
-                          current->entries.at[j].name, remedy);
-        const problem_entry *before = &stored->entries.at[i];
-        const problem_entry *now = j < current->entries.count ? &current->entries.at[j] : NULL;
-        size_t line = now == NULL ? 0 : first_changed_line(before->bytes, now->bytes);
-        if (now == NULL || (line != 0 && before != sources_main(stored) &&
-                            strcmp(path_last_part(before->name), path_last_part(now->name)) != 0))
-            return REFUSE(error, "the workload has changed: %s is missing; %s", before->name,
-                          remedy);
-        if (line != 0)
-            return REFUSE(error,
-                          "the workload has changed: %s:%zu differs from when the run started; %s",
-                          now->name, line, remedy);
-    }
-}
-
-bool sources_check_defines(const problem *stored, const problem *current, failure *error)
-{
-    for (size_t i = 0; i < stored->entries.count; i++) {
-        const problem_entry *before = &stored->entries.at[i];
-        const problem_entry *now = problem_find(current, ENTRY_DEFINE, before->name);
-        if (before->kind == ENTRY_DEFINE && (now == NULL || strcmp(before->bytes, now->bytes) != 0))
-            return REFUSE(
-                error, "the run was started with -D%s=%s, and now has %s%s; give the same",
-                before->name, (char *)before->bytes, now == NULL ? "no such -D" : "the value ",
-                now == NULL ? "" : (char *)now->bytes);
-    }
-    for (size_t i = 0; i < current->entries.count; i++) {
-        const problem_entry *now = &current->entries.at[i];
-        if (now->kind == ENTRY_DEFINE && problem_find(stored, ENTRY_DEFINE, now->name) == NULL)
-            return REFUSE(error, "the run was started without -D%s; leave it out", now->name);
     }
     return true;
 }
@@ -280,74 +224,4 @@ void sources_add_to_key(const problem *self, cache_key *key)
             cache_key_add(key, entry->bytes, entry->size);
         }
     }
-}
-
-/* Unpacked files are named by number, so that no name in a stored run can lead out of the cache. */
-static size_t file_number(const problem *self, const problem_entry *file)
-{
-    size_t number = 0;
-    for (const problem_entry *entry = self->entries.at; entry < file; entry++)
-        number += is_file(entry);
-    return number;
-}
-
-static void add_with_numbered_includes(const problem *self, const problem_entry *file,
-                                       text_buffer *code)
-{
-    const char *copied = file->bytes;
-    copied += text_byte_order_mark_length(copied);
-    include_line line;
-    for (const char *cursor = copied; includes_next(&cursor, &line);) {
-        char *name = resolve(self, file->name, &line, is_held);
-        if (name != NULL) {
-            text_add_bytes(code, copied, (size_t)(line.name - 1 - copied));
-            text_add(code, "\"source-%zu.h\"",
-                     file_number(self, problem_find(self, ENTRY_SOURCE, name)));
-            copied = cursor;
-        }
-        free(name);
-    }
-    text_add(code, "%s\n", copied);
-}
-
-/* The path of a file with this text, for messages and debuggers: the original, or else a copy. */
-static bool find_original(const problem *self, const problem_entry *file, const char *folder,
-                          char **path, failure *error)
-{
-    *path = path_beside(self->settings.workload_path, file->name);
-    if ((*path)[0] == '/' && disk_holds(*path, file->bytes, file->size))
-        return true;
-    free(*path);
-    *path = alloc_format("%s/%zu/%s", folder, file_number(self, file), path_last_part(file->name));
-    return cache_write_file(folder, *path + strlen(folder) + 1, file->bytes, error);
-}
-
-static bool unpack_file(const problem *self, const problem_entry *file, const char *folder,
-                        failure *error)
-{
-    char *original = NULL;
-    bool found = find_original(self, file, folder, &original, error);
-    /* NVRTC writes the name into its assembly with no escapes. */
-    for (char *awkward = original; (awkward = strpbrk(awkward, "\"\\\n")) != NULL;)
-        *awkward = '_';
-    text_buffer code = {0};
-    text_add(&code, "#line 1 ");
-    text_add_literal(&code, original, strlen(original));
-    text_add(&code, "\n");
-    add_with_numbered_includes(self, file, &code);
-    char *name = alloc_format("source-%zu.h", file_number(self, file));
-    bool written = found && cache_write_file(folder, name, code.at, error);
-    free(name);
-    free(code.at);
-    free(original);
-    return written;
-}
-
-bool sources_unpack(const problem *self, const char *folder, failure *error)
-{
-    for (size_t i = 0; i < self->entries.count; i++) {
-        if (is_file(&self->entries.at[i]))
-            TRY(unpack_file(self, &self->entries.at[i], folder, error));
-    }
-    return true;
 }

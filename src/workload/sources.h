@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "workload/cache.h"
+#include "workload/includes.h"
 #include "workload/workload.h"
 
 /* Sets the workload's name and path in `self` from the path of its file or module. */
@@ -21,6 +22,11 @@ CHECKED bool sources_set_folders(problem *self, const word_list *folders, failur
 CHECKED bool sources_capture(problem *self, const problem *stored, failure *error);
 
 void sources_copy(problem *self, const problem *from, entry_kind kind);
+
+bool sources_is_file(const problem_entry *entry);
+
+/* The name of the entry that a line of `file` includes, for the caller to free; or NULL. */
+char *sources_resolve(const problem *self, const problem_entry *file, const include_line *line);
 
 /* The workload's own file, or NULL in a problem that lacks one. */
 const problem_entry *sources_main(const problem *self);
