@@ -162,6 +162,19 @@ def test_an_existing_output_is_kept_unless_forced(spillway, tally):
     assert "missing" in spillway("run", tally, "-o", "missing/out.h5", status=(1, 2)).stderr
 
 
+def test_the_parts_of_a_renamed_run_are_kept_unless_forced(spillway, tally):
+    brief = ("--time-limit", "0.001s")
+    for name in ("a.h5", "b.h5"):
+        spillway("run", tally, *ENDLESS, *brief, "-o", name, status=75)
+        (spillway.cwd / name).rename(spillway.cwd / f"old-{name}")
+    for start in ([], ["--resume"]):
+        assert "a.h5.parts" in spillway("run", tally, "-o", "a.h5", *start, status=2).stderr
+    (spillway.cwd / "a.h5.parts").rename(spillway.cwd / "old-a.h5.parts")
+    spillway("resume", "old-a.h5", *brief, status=75)
+    spillway("run", tally, "-o", "b.h5", "--force")
+    assert not (spillway.cwd / "b.h5.parts").exists()
+
+
 def test_status_and_verify_of_a_finished_run(spillway, finished):
     path, summary = finished
     shown = spillway.json("status", path, env={"CC": "false", "SPILLWAY_CACHE": "/nonexistent"})

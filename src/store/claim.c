@@ -10,11 +10,25 @@
 #include "base/log.h"
 #include "store/manifest.h"
 
+/* Only a run's second commit makes PREVIOUS_NAME, so a kill before any work was saved leaves none.
+ */
+static bool check_no_orphan(const store *self, failure *error)
+{
+    char *previous = alloc_format("%s/" PREVIOUS_NAME, self->folder_path);
+    bool orphaned = access(previous, F_OK) == 0;
+    free(previous);
+    return !orphaned ||
+           REFUSE(error,
+                  "%s: holds the checkpoints of a run whose file was moved or removed; give it the "
+                  "file's new name with .parts added, or discard it with --force",
+                  self->folder_path);
+}
+
 static bool check_output(const store *self, claim_mode mode, failure *error)
 {
     struct stat about;
     if (lstat(self->path, &about) != 0)
-        return true;
+        return mode == CLAIM_REPLACE || check_no_orphan(self, error);
     if (!S_ISREG(about.st_mode))
         return REFUSE(error, "%s: not an ordinary file; choose another output", self->path);
     if (mode == CLAIM_NEW)
