@@ -153,3 +153,13 @@ def test_a_resume_refuses_changed_input(spillway, echo):
     spillway("resume", "out.h5", "--input", moved, *brief, status=75)
     moved.write_text(moved.read_text()[:-2] + "1\n")
     assert "changed" in spillway("resume", "out.h5", "--input", moved, *brief, status=2).stderr
+
+
+def test_a_run_never_replaces_its_own_input(spillway, echo):
+    source = spillway.cwd / "in.h5"
+    with h5py.File(source, "w") as file:
+        file["rows"] = make_rows(3)
+    before = source.read_bytes()
+    refused = spillway("run", echo, "--input", "in.h5:/rows", "-o", source, "--force", status=2)
+    assert "its own --input" in refused.stderr
+    assert source.read_bytes() == before

@@ -24,6 +24,9 @@ static bool set_up_new(attempt *self, problem *parsed, failure *error)
 {
     const run_options *options = self->options;
     manifest *state = &self->state;
+    if (options->input != NULL && input_is_file(options->input, options->output))
+        return REFUSE(error, "%s: the run would replace its own --input; choose another output",
+                      options->output);
     claim_mode mode = options->start == START_REPLACE ? CLAIM_REPLACE : CLAIM_NEW;
     TRY(store_claim(options->output, mode, &self->store, &self->ticket, state, error));
     state->problem = *parsed;

@@ -79,6 +79,19 @@ void input_close(input *self)
     free(self);
 }
 
+bool input_is_file(const char *path, const char *other)
+{
+    input named = {0};
+    split_path(&named, path);
+    struct stat first;
+    struct stat second;
+    bool same = stat(named.path, &first) == 0 && stat(other, &second) == 0 &&
+                first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    free(named.dataset);
+    free(named.path);
+    return same;
+}
+
 void input_extent(const input *self, uint64_t *begin, uint64_t *end)
 {
     *begin = self->begin;

@@ -16,6 +16,9 @@ typedef struct input input;
 CHECKED bool input_open(const char *path, const spw_record *item, input **opened, failure *error);
 void input_close(input *self); /* takes NULL */
 
+/* Whether `path`, as input_open takes it, leads to the file `other`. */
+bool input_is_file(const char *path, const char *other);
+
 /* The positions of all rows are `*begin` to `*end`. */
 void input_extent(const input *self, uint64_t *begin, uint64_t *end);
 
