@@ -175,6 +175,24 @@ def test_the_parts_of_a_renamed_run_are_kept_unless_forced(spillway, tally):
     assert not (spillway.cwd / "b.h5.parts").exists()
 
 
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_the_shortest_time_limit_still_makes_progress(spillway, tally, ranks):
+    words = (
+        "run",
+        tally,
+        *ENDLESS,
+        "--time-limit",
+        "0.000001s",
+        "--resume",
+        "-o",
+        "t.h5",
+        "--json",
+    )
+    first, second = (spillway(*words, ranks=ranks, status=75) for _ in range(2))
+    assert 0 < first.json["steps"] < second.json["steps"]
+    assert "before this search began" in first.stderr
+
+
 def test_status_and_verify_of_a_finished_run(spillway, finished):
     path, summary = finished
     shown = spillway.json("status", path, env={"CC": "false", "SPILLWAY_CACHE": "/nonexistent"})

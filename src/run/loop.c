@@ -111,12 +111,20 @@ static bool ends_round_anyway(attempt *self, failure *error)
     return any.has_hit || !any.has_work;
 }
 
+static void announce_stop(const attempt *self)
+{
+    log_note("stopping for %s", self->stop_reason != NULL ? self->stop_reason : "another rank");
+    if (self->alarms.limit_at < self->searching_since)
+        log_note("the limit had passed before this search began, as reading and compiling count "
+                 "too; a longer one gets further");
+}
+
 /* Makes the checkpoint that a cut was wished for. */
 static bool save_run(attempt *self, uint32_t wishes, bool *stopped, failure *error)
 {
     *stopped = (wishes & WISH_STOP) != 0;
     if (*stopped && self->leader && !self->progress.silent)
-        log_note("stopping for %s", self->stop_reason != NULL ? self->stop_reason : "another rank");
+        announce_stop(self);
     TRY(attempt_checkpoint(self, *stopped, error));
     *error = self->failure_aside;
     return true;
