@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import sys
 from pathlib import Path
 
@@ -248,6 +249,9 @@ FORMS = {
     "no genetic position": lambda files, _: {**files, "bim": files["bim"].replace(b"\t0\t", b" ")},
     "Windows": change_text(lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")),
     "blank lines": change_text(lambda text: b"# made today\n" + text.replace(b"\n", b" \n\n")),
+    "commas": change_text(lambda text: re.sub(rb"[ \t]", b", ", text) + b",,,,,\n"),
+    "semicolons": change_text(lambda text: re.sub(rb"[ \t]", b";", text)),
+    "semicolons in names": change_text(lambda text: text.replace(b"\t.", b"\ta;b;c;d;e;f")),
     "no last newline": change_text(bytes.rstrip),
     "quoted": change_text(lambda text: text.replace(b"1\t.", b'"1"\t"."')),
 }
@@ -276,7 +280,8 @@ FAULTS = [
     ("bim", lambda data: data.replace(b"1\t.", b"X\t."), "add --all-chromosomes"),
     ("fam", lambda data: data.partition(b"\n")[0], "set.fam: a pair needs two people"),
     ("fam", lambda data: b"FID IID PAT MAT SEX PHENO\n" + data, "set.fam:1: expected a sex"),
-    ("fam", lambda data: data.replace(b" ", b","), "set.fam:1: expected 6 fields"),
+    ("fam", lambda data: data.replace(b" ", b"|"), "set.fam:1: expected 6 fields"),
+    ("fam", lambda data: b'0,"Lee, Ann",0,0,2,-9\n' + data, 'set.fam:1: the field "Lee has'),
     ("fam", lambda data: data * 2, "74 people (set.fam) and 150 SNPs (set.bim)"),
 ]
 

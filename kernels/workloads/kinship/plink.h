@@ -18,6 +18,8 @@
 #define MOST_SNPS 20000000
 #define LAST_AUTOSOME 22
 #define PLINK_FIELDS 6
+#define LEAST_BIM_FIELDS 5 /* PLINK lets the genetic position be left out */
+#define BLANKS " \t"
 
 typedef struct {
     const char *bed, *bim, *fam; /* paths */
@@ -76,12 +78,38 @@ typedef struct {
     size_t count; /* further fields are ignored */
 } plink_line;
 
+/* A spreadsheet saves commas or semicolons. A SNP's name or alleles may hold those too, but not
+ * the first field of a line. */
+static const char *separators_of(const char *text)
+{
+    const char *first = text + strspn(text, BLANKS);
+    char mark = first[strcspn(first, ",;" BLANKS)];
+    if (mark != ',' && mark != ';')
+        return BLANKS;
+    size_t marks = 0;
+    for (const char *at = first; *at != 0; at++)
+        marks += *at == mark;
+    if (marks < LEAST_BIM_FIELDS - 1)
+        return BLANKS;
+    return mark == ',' ? "," : ";";
+}
+
+static char *trim(char *field)
+{
+    field += strspn(field, BLANKS);
+    for (char *end = field + strlen(field); end > field && strchr(BLANKS, end[-1]) != NULL; end--)
+        end[-1] = 0;
+    return field;
+}
+
 /* R quotes text unless told not to. */
-static char *unquote(char *field)
+static char *unquote(const spw_file *file, char *field)
 {
     size_t length = strlen(field);
-    if (length < 3 || field[0] != '"' || field[length - 1] != '"')
+    if (field[0] != '"')
         return field;
+    if (length < 2 || field[length - 1] != '"')
+        spw_refuse_at(file, "the field %.40s has a separator within its quotes; remove it", field);
     field[length - 1] = 0;
     return field + 1;
 }
@@ -92,10 +120,14 @@ static bool read_fields(spw_file *file, plink_line *line)
     for (char *text; (text = spw_read_line(file)) != NULL;) {
         char *rest = NULL;
         line->count = 0;
-        for (char *field = strtok_r(text, " \t", &rest);
-             field != NULL && line->count < PLINK_FIELDS; field = strtok_r(NULL, " \t", &rest))
-            line->fields[line->count++] = unquote(field);
-        if (line->count > 0 && line->fields[0][0] != '#')
+        const char *start = text + strspn(text, BLANKS "\"");
+        if (*start == '#')
+            continue;
+        const char *separators = separators_of(text);
+        for (char *field = strtok_r(text, separators, &rest);
+             field != NULL && line->count < PLINK_FIELDS; field = strtok_r(NULL, separators, &rest))
+            line->fields[line->count++] = unquote(file, trim(field));
+        if (line->count > 0)
             return true;
     }
     return false;
@@ -163,7 +195,7 @@ static void read_snps(spw_host *host, plink_set *set)
 {
     spw_file *file = spw_open(host, set->bim);
     for (plink_line line; read_fields(file, &line); set->snps++) {
-        if (line.count < PLINK_FIELDS - 1) /* PLINK lets the genetic position be left out */
+        if (line.count < LEAST_BIM_FIELDS)
             spw_refuse_at(file,
                           "expected 6 fields separated by blanks or tabs (chromosome, name, "
                           "genetic position, base position, two alleles), found %zu",
