@@ -231,6 +231,14 @@ def test_filters_act_as_if_the_snps_were_not_there(spillway):
         assert filtered["digest"] == run_on(spillway, copies[:, kept])[0]["digest"]
 
 
+def test_says_when_it_leaves_out_unknown_chromosomes(spillway):
+    chromosomes = ["chr1", "chrX", "0", "2A", "MT", "26", "29", "3"] * 5
+    write_files(spillway, plink_files(random_copies(4, 6, 40), chromosomes))
+    notice = 'left out 10 SNPs on unknown chromosomes, such as "2A"'
+    assert notice in spillway("run", "kinship", "set").stderr
+    assert "left out" not in spillway("run", "kinship", "set", "--all-chromosomes").stderr
+
+
 def test_an_input_item_must_name_people_of_the_set(spillway, sample):
     write_files(spillway, plink_files(sample[0]))
     heading = "index1,index2,passes,trial[0],trial[1],fallback[0],fallback[1],best"

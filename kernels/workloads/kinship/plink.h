@@ -17,8 +17,10 @@
 /* One pass over this many SNPs takes seconds, and a run cannot pause within a pass. */
 #define MOST_SNPS 20000000
 #define LAST_AUTOSOME 22
+#define LAST_CODE 26 /* 23 to 26 stand for X, Y, XY and MT, and 0 for unplaced */
 #define PLINK_FIELDS 6
 #define LEAST_BIM_FIELDS 5 /* PLINK lets the genetic position be left out */
+#define NAME_SHOWN 40
 #define BLANKS " \t"
 
 typedef struct {
@@ -27,6 +29,8 @@ typedef struct {
     char **ids;
     size_t snps;
     bool *autosomal;
+    size_t strangers; /* SNPs on chromosomes that humans do not have */
+    char first_strange[NAME_SHOWN + 1];
     call_matrix calls; /* a row for each SNP */
 } plink_set;
 
@@ -140,15 +144,20 @@ static bool is_number(const char *field)
     return end != field && *end == 0;
 }
 
+static bool is_among(const char *field, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcasecmp(field, words[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* The sex plays no part, but it tells a person from a heading, which would shift every id. */
 static bool is_sex(const char *field)
 {
     static const char *const words[] = {"m", "f", "u", "male", "female", "unknown", "na", ".", "-"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        if (strcasecmp(field, words[i]) == 0)
-            return true;
-    }
-    return is_number(field);
+    return is_among(field, words, sizeof words / sizeof *words) || is_number(field);
 }
 
 /* Makes room for element `count` of an array that has grown only through this function. */
@@ -184,11 +193,24 @@ static void read_people(spw_host *host, plink_set *set)
                    set->people);
 }
 
-static bool is_autosome(const char *chromosome)
+static bool is_number_within(const char *field, double least, double most)
 {
-    const char *number = strncasecmp(chromosome, "chr", 3) == 0 ? chromosome + 3 : chromosome;
-    double value = is_number(number) ? strtod(number, NULL) : 0;
-    return value >= 1 && value <= LAST_AUTOSOME;
+    return is_number(field) && strtod(field, NULL) >= least && strtod(field, NULL) <= most;
+}
+
+static bool is_human(const char *chromosome)
+{
+    static const char *const names[] = {"X", "Y", "XY", "M", "MT", "PAR1", "PAR2"};
+    return is_among(chromosome, names, sizeof names / sizeof *names) ||
+           is_number_within(chromosome, 0, LAST_CODE);
+}
+
+static void place_snp(plink_set *set, const char *chromosome)
+{
+    const char *bare = strncasecmp(chromosome, "chr", 3) == 0 ? chromosome + 3 : chromosome;
+    set->autosomal[set->snps] = is_number_within(bare, 1, LAST_AUTOSOME);
+    if (!is_human(bare) && set->strangers++ == 0)
+        snprintf(set->first_strange, sizeof set->first_strange, "%s", chromosome);
 }
 
 static void read_snps(spw_host *host, plink_set *set)
@@ -209,7 +231,7 @@ static void read_snps(spw_host *host, plink_set *set)
             spw_refuse_at(file, "more than %d SNPs; thin them with `plink --indep-pairwise`",
                           MOST_SNPS);
         set->autosomal = room_for(host, set->autosomal, set->snps, sizeof *set->autosomal);
-        set->autosomal[set->snps] = is_autosome(line.fields[0]);
+        place_snp(set, line.fields[0]);
     }
     spw_close(file);
     if (set->snps == 0)

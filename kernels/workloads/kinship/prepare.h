@@ -76,6 +76,11 @@ static snp_list choose_snps(spw_host *host, const plink_set *set, const snp_filt
                    "%s: none of the %zu SNPs has both alleles among its calls and passes --maf %g "
                    "and --missing-rate %g",
                    set->bed, candidates, filter->least_frequency, filter->most_missing);
+    if (set->strangers > 0 && !filter->all_chromosomes)
+        spw_print(host,
+                  "%s: left out %zu SNPs on unknown chromosomes, such as \"%s\"; to use them, add "
+                  "--all-chromosomes\n",
+                  set->bim, set->strangers, set->first_strange);
     qsort(chosen.snps, chosen.count, sizeof(snp), by_frequency);
     return chosen;
 }
