@@ -1,13 +1,13 @@
 #include "cli/trial.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "workload/compilers.h"
+#include "workload/disk.h"
 
 /* Beyond its time limit, a run may need this long to read its instance, compile and commit. */
 #define GRACE_SECONDS 300.0
@@ -19,8 +19,7 @@
 #define REAL_TOLERANCE 1e-9
 
 enum {
-    SHOWN_BYTES = 3000, /* of a failed run's messages; the rest of a sanitizer's report is a map */
-    OPEN_FOLDERS = 8
+    SHOWN_BYTES = 3000 /* of a failed run's messages; the rest of a sanitizer's report is a map */
 };
 
 /* A preloaded AddressSanitizer starts within the first malloc, and so within some library's
@@ -136,14 +135,6 @@ static bool judge(const trial *self, const process_result *result, failure *erro
                 (int)LESSER(length, SHOWN_BYTES), messages);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
 static bool run_into(const trial *self, const run_options *options, const char *output,
                      manifest *outcome, failure *error)
 {
@@ -171,7 +162,7 @@ bool trial_run(const trial *self, const run_options *options, manifest *outcome,
     } else {
         char *output = alloc_format("%s/run.h5", folder);
         good = run_into(self, options, output, outcome, error);
-        nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+        disk_remove_folder(folder);
         free(output);
     }
     free(folder);

@@ -1,5 +1,6 @@
 #include "workload/cache.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,6 +18,13 @@
  * or on a dead node must not keep the others for long. */
 #define MOST_WAIT_SECONDS 20.0
 #define LOOK_SECONDS 0.01
+
+/* Each edit of a workload leaves a dozen files, and home folders have quotas. No job lasts this
+ * long, and code that is wanted after all takes a second to make again. */
+#define MOST_UNUSED_SECONDS (60 * 24 * 3600.0)
+
+/* An entry of code has a folder, whose time of change is that of the entry's latest use. */
+#define FOLDER_ENDING ".files"
 
 #define REMEDY "set SPILLWAY_CACHE to a folder that you can write to"
 
@@ -120,6 +128,38 @@ static bool strip_checksum(blob *entry)
     return stored == checksum(entry->bytes, entry->size);
 }
 
+static void note_use(const char *entry)
+{
+    char *folder = alloc_format("%s" FOLDER_ENDING, entry);
+    utimensat(AT_FDCWD, folder, NULL, 0);
+    free(folder);
+}
+
+static void remove_if_unused(const char *root, const char *folder_name)
+{
+    char *path = alloc_format("%s/%s", root, folder_name);
+    struct stat status;
+    if (lstat(path, &status) == 0 && clock_date() - (double)status.st_mtime > MOST_UNUSED_SECONDS) {
+        disk_remove_folder(path);
+        path[strlen(path) - strlen(FOLDER_ENDING)] = 0;
+        unlink(path);
+    }
+    free(path);
+}
+
+static void prune(void)
+{
+    char *root = root_path();
+    DIR *listing = opendir(root);
+    if (listing != NULL) {
+        for (const struct dirent *found = readdir(listing); found != NULL; found = readdir(listing))
+            if (path_ends_with(found->d_name, FOLDER_ENDING))
+                remove_if_unused(root, found->d_name);
+        closedir(listing);
+    }
+    free(root);
+}
+
 bool cache_get(const cache_key *key, blob *contents)
 {
     failure ignored = {0};
@@ -127,11 +167,13 @@ bool cache_get(const cache_key *key, blob *contents)
     blob entry = {0};
     bool found =
         entry_path(key, "", &path, &ignored) && disk_read(path, &entry) && strip_checksum(&entry);
-    free(path);
-    if (found)
+    if (found) {
         *contents = entry;
-    else
+        note_use(path);
+    } else {
         free(entry.bytes);
+    }
+    free(path);
     return found;
 }
 
@@ -152,6 +194,8 @@ bool cache_put(const cache_key *key, const void *bytes, size_t size, failure *er
     bool written = write_file(path, entry, size + sizeof sum, error);
     free(entry);
     free(path);
+    if (written)
+        prune();
     return written;
 }
 
@@ -196,7 +240,8 @@ bool cache_obtain(const cache_key *key, cache_maker *make, const void *recipe, b
 bool cache_folder(const cache_key *key, char **folder, failure *error)
 {
     char *path = NULL;
-    TRY(entry_path(key, ".files", &path, error));
+    TRY(entry_path(key, FOLDER_ENDING, &path, error));
+    utimensat(AT_FDCWD, path, NULL, 0);
     /* Absolute, so that a debugger finds the sources from anywhere. */
     *folder = path_absolute(path);
     if (*folder == NULL)

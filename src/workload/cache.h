@@ -1,6 +1,7 @@
 /* The user's cache of compiled code and other things that are slow to make. It is in
  * $SPILLWAY_CACHE, else $XDG_CACHE_HOME/spillway, else ~/.cache/spillway, in a folder that no other
- * user can enter. Any number of threads, processes and nodes may use it at once. */
+ * user can enter. Any number of threads, processes and nodes may use it at once. Putting an
+ * entry removes those that have a folder and have long gone unused. */
 #ifndef WORKLOAD_CACHE_H
 #define WORKLOAD_CACHE_H
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #include "base/units.h"
 
 #define MOST_BYTES (256 * MIB)
+#define OPEN_FOLDERS 8
 
 static bool read_regular(int descriptor, blob *contents)
 {
@@ -88,4 +90,17 @@ bool disk_holds(const char *path, const void *bytes, size_t size)
     bool same = contents.size == size && memcmp(contents.bytes, bytes, size) == 0;
     free(contents.bytes);
     return same;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    return remove(path);
+}
+
+void disk_remove_folder(const char *path)
+{
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }

@@ -22,4 +22,7 @@ CHECKED bool disk_make_parents(const char *path);
 
 bool disk_holds(const char *path, const void *bytes, size_t size);
 
+/* With all that it holds, as far as that can be done. Follows no links. */
+void disk_remove_folder(const char *path);
+
 #endif

@@ -1,6 +1,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
+#include <utime.h>
 
 #include "scratch_folder.h"
 
@@ -67,6 +68,42 @@ static void a_cache_that_others_can_change_is_not_used(void **state)
     assert_false(cache_put(&key, "x", 1, &error));
     assert_says(&error, "only you can change");
     free(root);
+}
+
+/* An entry with a folder, last used in 1970. The caller frees the folder's path. */
+static char *put_old_code(const cache_key *key)
+{
+    failure error = {0};
+    char *folder = NULL;
+    assert_true(cache_folder(key, &folder, &error));
+    assert_true(cache_write_file(folder, "inner/unit.c", "text", &error));
+    assert_true(cache_put(key, "code", strlen("code"), &error));
+    assert_int_equal(utime(folder, &(struct utimbuf){0}), 0);
+    return folder;
+}
+
+static bool is_cached(const cache_key *key)
+{
+    blob found = {0};
+    bool cached = cache_get(key, &found);
+    free(found.bytes);
+    return cached;
+}
+
+static void only_long_unused_code_is_removed(void **state)
+{
+    (void)state;
+    cache_key used = cache_key_start("used");
+    cache_key unused = cache_key_start("unused");
+    cache_key tuning = cache_key_start("tuning");
+    free(put_old_code(&used));
+    assert_true(is_cached(&used));
+    char *folder = put_old_code(&unused);
+    assert_true(cache_put(&tuning, "x", 1, &(failure){0}));
+    assert_true(is_cached(&used) && is_cached(&tuning));
+    assert_false(is_cached(&unused));
+    assert_int_not_equal(access(folder, F_OK), 0);
+    free(folder);
 }
 
 static atomic_int times_made;
@@ -139,6 +176,7 @@ int main(void)
         cmocka_unit_test(a_late_process_is_ended),
         IN_SCRATCH_FOLDER(a_damaged_entry_is_a_miss),
         IN_SCRATCH_FOLDER(a_cache_that_others_can_change_is_not_used),
+        IN_SCRATCH_FOLDER(only_long_unused_code_is_removed),
         IN_SCRATCH_FOLDER(one_of_many_threads_makes_an_entry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
