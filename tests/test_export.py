@@ -102,6 +102,11 @@ def test_lists_of_labels_can_be_taken_apart(spillway, write_workload):
         assert parse(cell.removeprefix("'"), delimiter=" ") == ([expected] if expected else [])
 
 
+def test_a_dash_means_stdout(spillway, queens):
+    assert spillway("export", queens, "-o", "-").stdout.startswith("columns[0],")
+    assert list(spillway.cwd.iterdir()) == []
+
+
 def test_a_closed_pipe_is_no_error(spillway, queens):
     prefix = ["sh", "-c", 'trap "" PIPE; "$@" | head -n 1', "sh"]
     piped = spillway("export", queens, prefix=prefix)

@@ -55,6 +55,8 @@ static bool execute_export(invocation *call, failure *error)
 {
     const char *path = call->given.operand;
     const char *target = call->given.run.output;
+    if (target != NULL && strcmp(target, "-") == 0)
+        target = NULL;
     bool as_csv = target == NULL || names_csv(target);
     manifest state = {0};
     bool exported = store_load(path, as_csv ? LOAD_FIGURES : LOAD_ALL, &state, error) &&
