@@ -18,11 +18,12 @@ AC_DEFUN([SPW_MPI], [
       [apt-get install libopenmpi-dev openmpi-bin, or module load openmpi, or --with-mpi=DIR])])
 ])
 
-# Finds HDF5. Each file has one writer, so the serial library is all that is needed.
+# Finds HDF5. Each file has one writer, so the serial library is all that is needed. The newest
+# call that Spillway makes came with 1.10.7 and 1.12.1.
 AC_DEFUN([SPW_HDF5], [
   AC_ARG_WITH([hdf5],
-    [AS_HELP_STRING([--with-hdf5=DIR], [HDF5, 1.10 or newer @<:@default: ask pkg-config@:>@])])
-  AC_MSG_CHECKING([for HDF5 1.10 or newer])
+    [AS_HELP_STRING([--with-hdf5=DIR], [HDF5, 1.10.7 or newer @<:@default: ask pkg-config@:>@])])
+  AC_MSG_CHECKING([for HDF5 1.10.7 or newer])
   AS_CASE([$with_hdf5],
     [no], [AC_MSG_ERROR([Spillway cannot be built without HDF5])],
     [yes | ""], [spw_hdf5=$( (pkg-config --cflags --libs hdf5-serial ||
@@ -32,12 +33,9 @@ AC_DEFUN([SPW_HDF5], [
   spw_hdf5_summary=$(echo $spw_hdf5)
   SPW_TRY_LINK([HDF5], [
     #include <hdf5.h>
-    #if !H5_VERSION_GE(1, 10, 0)
-    #error HDF5 is too old
-    #endif
-  ], [return H5open();],
+  ], [return H5Pset_file_locking(H5P_DEFAULT, 0, 1);],
     [AC_MSG_RESULT([yes])],
-    [SPW_MISSING([HDF5, 1.10 or newer],
+    [SPW_MISSING([HDF5, 1.10.7 or newer],
       [apt-get install libhdf5-dev pkg-config, or module load hdf5, or --with-hdf5=DIR])])
 ])
 
