@@ -24,7 +24,7 @@ unit_tests =
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = quickstart $(srcdir)/*.md bench docs ruff.toml
+EXTRA_DIST = quickstart $(srcdir)/*.md docs ruff.toml
 
 # The manual keeps its layout, with the sources that it links to.
 nobase_doc_DATA = $(wildcard $(srcdir)/*.md $(srcdir)/docs/*.md $(srcdir)/docs/*/*.md \
@@ -45,9 +45,6 @@ include examples/local.mk
 include bench/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk
-
-dist-hook:
-	rm -rf $(distdir)/bench/__pycache__
 
 # For .ci/lint, which needs the generated headers too.
 .PHONY: lint-flags lint-warnings
