@@ -69,7 +69,7 @@ static void check_width(const line_source *lines, const table_row *row, size_t f
 
 static void read_edge_list(line_source *lines, edge_graph *graph, const graph_source *source)
 {
-    table_layout layout = find_layout(lines, source->titles);
+    table_layout layout = find_layout(lines, source->titles, source->format == FORMAT_UNKNOWN);
     layout.numbered &= source->format != FORMAT_NAMES;
     graph->naming = layout.numbered ? NAMED_BY_ITSELF : NAMED_BY_TEXT;
     size_t rows = 0;

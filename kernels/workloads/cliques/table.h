@@ -3,8 +3,9 @@
 #define CLIQUES_TABLE_H
 
 enum {
-    MOST_FIELDS = 16, /* further ones are only counted */
-    MOST_TITLES = 8   /* rows above the first edge */
+    MOST_FIELDS = 16,     /* further ones are only counted */
+    MOST_TITLES = 8,      /* rows above the first edge */
+    LEAST_MATRIX_ROWS = 3 /* "0 1" above "1 0" is an edge in both directions */
 };
 
 typedef struct {
@@ -243,11 +244,36 @@ static size_t count_titles(line_source *lines, const table_head *head, table_lay
     return titles;
 }
 
-/* `titles` is negative if it is to be found out. */
-static table_layout find_layout(line_source *lines, int64_t titles)
+/* Whether the head, from this row and column on, is no higher than wide and has a zero diagonal. */
+static bool has_matrix_at(const table_head *head, size_t top, size_t left)
+{
+    for (size_t i = 0; top + i < head->count && left + i < MOST_FIELDS; i++) {
+        const table_row *row = &head->rows[top + i];
+        const char *diagonal = field_of(row, left + i);
+        if (row->count + top < head->count + left || !is_real(diagonal) ||
+            strpbrk(diagonal, "123456789") != NULL)
+            return false;
+    }
+    return head->count >= top + LEAST_MATRIX_ROWS;
+}
+
+/* Its first two columns would pass for edges between 0 and 1. Rows and columns may have names. */
+static void refuse_adjacency_matrix(line_source *lines, const table_head *head)
+{
+    if (has_matrix_at(head, 0, 0) || has_matrix_at(head, 1, 0) || has_matrix_at(head, 1, 1)) {
+        lines->number = head->rows[0].line;
+        refuse_line(lines, "this seems to be an adjacency matrix; save the graph with one edge a "
+                           "line, or give --format edges if it is that already");
+    }
+}
+
+/* `titles` is negative if it is to be found out, and `guessed` says that no format was given. */
+static table_layout find_layout(line_source *lines, int64_t titles, bool guessed)
 {
     table_layout layout = {.separator = commonest_separator(lines), .from = 0, .to = 1};
     table_head head = split_head(lines, layout.separator);
+    if (guessed)
+        refuse_adjacency_matrix(lines, &head);
     layout.titles = titles < 0 ? count_titles(lines, &head, &layout) : (size_t)titles;
     if (titles > 0 && layout.titles <= head.count)
         read_header(&head, layout.titles - 1, &layout);
