@@ -154,3 +154,5 @@ def test_an_unfinished_run_gives_its_committed_results(spillway):
     exported = spillway("export", "q.h5")
     assert exported.stdout.count("\n") == 1 + summary["results"]
     assert "not finished" in exported.stderr
+    spillway("export", "q.h5", "-o", "snapshot.h5")
+    assert "resume the run it came from" in spillway("status", "snapshot.h5").stdout

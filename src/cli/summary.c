@@ -139,7 +139,10 @@ void summary_print(const manifest *state, const char *path, FILE *stream)
         print_pending(figures, stream);
     print_label("file", stream);
     fprintf(stream, "%s\n", path);
-    if (figures->state == RUN_STOPPED) {
+    if (state->merged && figures->state != RUN_COMPLETE) {
+        fputs("These figures are partial. This is an export; resume the run it came from.\n",
+              stream);
+    } else if (figures->state == RUN_STOPPED) {
         char *quoted = arguments_quote(&path, 1);
         fprintf(stream, "These figures are partial. To continue: spillway resume %s\n", quoted);
         free(quoted);

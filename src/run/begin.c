@@ -139,8 +139,8 @@ static bool check_input(attempt *self, bool new_run, failure *error)
     if (!new_run)
         return fingerprint == settings->input_fingerprint ||
                REFUSE(error,
-                      "%s has changed since the run began; restore it, or name a true copy with "
-                      "--input",
+                      "%s has changed since the run began; restore it, name a true copy with "
+                      "--input, or begin again with `spillway run --force`",
                       settings->input_path);
     settings->input_fingerprint = fingerprint;
     store_part whole = {.kind = PART_INPUT};
