@@ -54,13 +54,18 @@ def mce_gpu(binary, graph):
     converted = Path(f"{graph.stem}.bel")
     if not converted.exists():
         output_of(binary, "-m", "convert", "-g", graph, "-r", converted)
-    settings = ["-d", 0, "-p", "l1", "-i", "px", "-w", "wl"]
-    printed = output_of(
-        binary, "-m", "mce", "-g", converted, *settings, environment={"LC_ALL": "C"}
-    )
-    stages = ["ordering time:", "Recreation time:", "count time"]
-    seconds = sum(float(field(rf"{stage} ([\d.]+)", printed)) for stage in stages)
-    return seconds, int(field(r"Found (\d+)", printed))
+
+    def search(level):
+        settings = ["-d", 0, "-p", level, "-i", "px", "-w", "wl"]
+        printed = output_of(
+            binary, "-m", "mce", "-g", converted, *settings, environment={"LC_ALL": "C"}
+        )
+        stages = ["ordering time:", "Recreation time:", "count time"]
+        seconds = sum(float(field(rf"{stage} ([\d.]+)", printed)) for stage in stages)
+        return seconds, int(field(r"Found (\d+)", printed))
+
+    # Which level of the tree is better to deal out depends on the graph.
+    return min(search("l1"), search("l2"))
 
 
 def ngsremix(binary, prefix, people, threads):
