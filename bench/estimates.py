@@ -9,10 +9,11 @@ import argparse
 import itertools
 import json
 import random
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from common import PROGRAM, output_of
 
 FACTOR = 2
 LEAST_SHARE = 0.9
@@ -61,15 +62,13 @@ def compare(figure, truth):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to spillway.")
-    parser.add_argument("--program", default="spillway")
     parser.add_argument("--size", choices=CASES, default="large")
     parser.add_argument("--case", action="append", help="a workload and its options, instead")
     parser.add_argument("--sample-time", default="5s")
     given, options = parser.parse_known_args()
 
     def ask(*words):
-        command = [given.program, *words, *options, "--json", "--quiet"]
-        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+        return json.loads(output_of(PROGRAM, *words, *options, "--json", "--quiet"))
 
     print(f"{'case':36}{'steps':>9}{'seconds':>9}  estimate / truth (* outside its range)")
     cases = given.case or CASES[given.size]

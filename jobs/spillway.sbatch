@@ -31,6 +31,7 @@ find_output() {
     while (($# > 0)) && [[ $1 != -- ]]; do
         case $1 in
         -o) output=${2:-} ;;
+        -o=*) output=${1#-o=} ;;
         -o*) output=${1#-o} ;;
         esac
         shift
