@@ -86,6 +86,25 @@ def test_a_cramped_rank_overflows_into_a_roomy_one(spillway):
     assert roomy["to_host"] == 0
 
 
+def live_figure(spillway, name):
+    """From the status of t.h5; 0 until that file is there."""
+    status = spillway("status", "t.h5", "--json", status=(0, 2))
+    return status.json[name] if status.returncode == 0 else 0
+
+
+def await_reports(spillway, running, name, count):
+    """Waits until a figure has shown more than `count` values."""
+    seen = set()
+    running.wait_until(lambda: seen.add(live_figure(spillway, name)) or len(seen) > count)
+
+
+def resize_device(size_file, size):
+    """By a rename, so that the run never reads half a number."""
+    draft = size_file.with_name("new size")
+    draft.write_text(str(size))
+    draft.rename(size_file)
+
+
 def test_memory_is_given_back_when_the_device_fills(spillway):
     size = spillway.cwd / "size"
     size.write_text(str(64 * MIB))
@@ -95,16 +114,10 @@ def test_memory_is_given_back_when_the_device_fills(spillway):
         env={"SPILLWAY_DEVICE_SIZE_FILE": size},
     )
 
-    def pending():
-        status = spillway("status", "t.h5", "--json", status=(0, 2))
-        return status.json["pending"] if status.returncode == 0 else 0
-
-    running.wait_until(lambda: pending() * 32 > 48 * MIB)
-    (spillway.cwd / "new size").write_text(str(32 * MIB))
-    (spillway.cwd / "new size").rename(size)
+    running.wait_until(lambda: live_figure(spillway, "pending") * 32 > 48 * MIB)
+    resize_device(size, 32 * MIB)
     # Memory goes back at the next pause, and the report after that shows it.
-    reports = set()
-    running.wait_until(lambda: reports.add(pending()) or len(reports) > 2)
+    await_reports(spillway, running, "pending", 2)
     spillway("stop", "t.h5")
     running.wait(status=75)
     used = samples(spillway, "t.h5")["device_bytes"]
@@ -122,16 +135,10 @@ def test_a_run_goes_on_when_no_more_can_be_allocated(spillway):
         env={"SPILLWAY_DEVICE_SIZE_FILE": size},
     )
 
-    def steps():
-        status = spillway("status", "t.h5", "--json", status=(0, 2))
-        return status.json["steps"] if status.returncode == 0 else 0
-
-    running.wait_until(lambda: steps() > 0)
-    (spillway.cwd / "new size").write_text("0")
-    (spillway.cwd / "new size").rename(size)
+    running.wait_until(lambda: live_figure(spillway, "steps") > 0)
+    resize_device(size, 0)
     # The launch after a checkpoint is the first to need pages for both input and output.
-    reports = set()
-    running.wait_until(lambda: reports.add(steps()) or len(reports) > 4)
+    await_reports(spillway, running, "steps", 4)
     spillway("stop", "t.h5")
     running.wait(status=75)
     spillway("verify", "t.h5")
