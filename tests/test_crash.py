@@ -32,6 +32,7 @@ OFTEN = [*ONE_THREAD, "--checkpoint-every", "0.01s"]
 TIGHT = ["--order", "breadth", "--device-memory", "1M", "--host-memory", "1M"]
 RUN = "out/run.h5"
 COMMIT = "rename */next.h5"
+MOST_TRIES_AT_A_STOP = 10
 
 
 @pytest.fixture(scope="session")
@@ -75,9 +76,15 @@ class Crashes:
         return self.log.read_text().strip()
 
     def stop(self, *options, at=3, match=COMMIT):
-        """Leaves a stopped run of BUSY."""
+        """Leaves a stopped run of BUSY. The search goes on during commits, so on a slow disk it
+        can finish before the signal comes; the run is then made again."""
         arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN, *options]
-        self.start(*arguments, action=signal.SIGUSR1, at=at, match=match).wait(status=75)
+        for _ in range(MOST_TRIES_AT_A_STOP):
+            process = self.start(*arguments, action=signal.SIGUSR1, at=at, match=match)
+            if process.wait(status=(0, 75)).returncode == 75:
+                return
+            self.path.unlink()
+        pytest.fail(f"the run always finished before it could be stopped\n{process}")
 
     def finish(self, tree=BUSY, *options):
         process = self.spillway("resume", RUN, "--json", *options)
