@@ -235,7 +235,7 @@ def test_failed_write_on_one_rank_ends_all(crashes, unbroken):
 def test_frozen_writer_is_taken_over(crashes, unbroken):
     """It freezes at the worst place: with its new manifest written, just before the rename."""
     arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN]
-    frozen = crashes.start(*arguments, action=signal.SIGSTOP, at=3, match=COMMIT)
+    frozen = crashes.start(*arguments, action=signal.SIGSTOP, at=2, match=COMMIT)
     frozen.wait_until(lambda: crashes.struck)
     crashes.spillway("resume", RUN, "--time-limit", "0.001s", status=75)
     before = crashes.contents()
