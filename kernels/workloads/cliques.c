@@ -17,6 +17,8 @@
 
 #include "cliques/order.h"
 
+#include "cliques/lists.h"
+
 #include "cliques/lines.h"
 #include "cliques/sized_formats.h"
 #include "cliques/table.h"
@@ -64,50 +66,48 @@ static void give_labels(const edge_graph *graph)
 }
 
 /* What a kept clique calls each vertex. */
-static void give_names(const edge_graph *graph, const ordered_graph *ordered)
+static void give_names(const edge_graph *graph, const vertex_order *order)
 {
     bool wide = false;
     for (uint32_t vertex = 0; vertex < graph->span; vertex++)
         wide |= number_of(graph, vertex) > UINT32_MAX;
     size_t size = wide ? sizeof(int64_t) : sizeof(uint32_t);
-    void *names = spw_alloc(graph->host, ordered->count, size);
+    void *names = spw_alloc(graph->host, order->count, size);
     for (uint32_t vertex = 0; vertex < graph->span; vertex++) {
-        uint32_t rank = ordered->ranks[vertex];
+        uint32_t rank = order->ranks[vertex];
         if (rank != NO_RANK && wide)
             ((int64_t *)names)[rank] = number_of(graph, vertex);
         else if (rank != NO_RANK)
             ((uint32_t *)names)[rank] = (uint32_t)number_of(graph, vertex);
     }
     spw_constant(graph->host, "WIDE_NAMES", wide);
-    spw_give_data(graph->host, "names", names, ordered->count * size);
+    spw_give_data(graph->host, "names", names, order->count * size);
     if (graph->naming == NAMED_BY_TEXT)
         give_labels(graph);
 }
 
-static void describe_search(spw_host *host, ordered_graph *ordered, bool maximum)
+static void describe_search(spw_host *host, neighbour_lists *lists, uint32_t count, bool maximum)
 {
-    uint32_t widest_root = longest_list(&ordered->later, ordered->count);
-    uint32_t columns = list_length(&ordered->later, widest_root);
+    uint32_t columns = list_length(&lists->later, lists->later.widest);
     if (columns > MOST_LATER)
         spw_refuse(host,
-                   "%s: a vertex has %u neighbours of at least its own degree, and the limit is %d",
+                   "%s: a vertex has %u neighbours of like or higher degree, and the limit is %d",
                    spw_text(host, "FILE"), columns, MOST_LATER);
     uint32_t words = words_for(columns);
-    uint32_t hub = longest_list(&ordered->earlier, ordered->count);
-    uint32_t earlier = maximum ? 0 : list_length(&ordered->earlier, hub);
+    uint32_t earlier = maximum ? 0 : list_length(&lists->earlier, lists->earlier.widest);
     search_settings settings = {
-        .vertices = ordered->count,
-        .widest_root = widest_root,
+        .vertices = count,
+        .widest_root = lists->later.widest,
         .least_size = (uint32_t)spw_integer(host, "--min-size"),
         .row_room = columns + (earlier < MOST_EARLIER_ROWS ? earlier : MOST_EARLIER_ROWS)};
     spw_data(host, "settings", &settings, sizeof settings);
-    give_lists(host, "later", "later_starts", &ordered->later, ordered->count);
-    give_lists(host, "earlier", "earlier_starts", &ordered->earlier, ordered->count);
+    give_lists(host, "later", "later_starts", &lists->later, count);
+    give_lists(host, "earlier", "earlier_starts", &lists->earlier, count);
     spw_constant(host, "WORDS", words);
     spw_scratch_size(host, NAMES_BYTES(words) + FRAMES_BYTES(words) +
                                LISTS_BYTES(settings.row_room) +
                                MATRIX_BYTES(words, settings.row_room));
-    spw_first_count(host, ordered->count);
+    spw_first_count(host, count);
 
     spw_total(host, maximum ? "nodes" : "cliques", SPW_SUM);
     spw_total(host, "largest", SPW_MAX);
@@ -126,15 +126,17 @@ void spw_setup(spw_host *host)
     bool maximum = spw_given(host, "--maximum");
     bool keep = maximum || spw_given(host, "--keep");
     edge_graph graph = read_graph(host, &source);
-    ordered_graph ordered = order_graph(&graph);
+    uint32_t threads = count_threads(graph.edge_count);
+    vertex_order order = order_vertices(&graph, threads);
+    neighbour_lists lists = build_lists(&graph, &order, threads);
     spw_constant(host, "MAXIMUM", maximum);
     spw_constant(host, "KEEP", keep);
     if (keep)
-        give_names(&graph, &ordered);
+        give_names(&graph, &order);
     if (maximum) /* for spw_present */
         spw_data(host, "labels", graph.names.text,
                  graph.naming == NAMED_BY_TEXT ? graph.names.starts[graph.names.count] : 0);
-    describe_search(host, &ordered, maximum);
+    describe_search(host, &lists, order.count, maximum);
 }
 
 static void present_largest(spw_host *host)

@@ -1,6 +1,5 @@
-/* Runs a pass over the graph on all the cores that this rank may use. Each part owns some of the
- * vertices and writes only what belongs to them, so there are no locks, and the outcome is the same
- * for any number of parts. */
+/* Runs a pass over the graph, in parts, on all the cores that this rank may use. Every pass has the
+ * same outcome for any number of threads. */
 #ifndef CLIQUES_PARTS_H
 #define CLIQUES_PARTS_H
 
@@ -8,58 +7,92 @@
 #include <sched.h>
 
 enum {
-    MOST_PARTS = 16,          /* most passes read all edges in every part, so more gain nothing */
-    EDGES_A_PART = 1 << 18,   /* at least; starting a thread takes as long as fewer would */
-    VERTICES_A_BLOCK = 1 << 6 /* owned together, so that parts share few cache lines */
+    MOST_THREADS = 16,        /* each pass starts them in turn, and more would wait for memory */
+    EDGES_A_THREAD = 1 << 17, /* at least; starting a thread takes as long as fewer would */
+    STACK_BYTES = 1 << 20,    /* small enough for the C library to keep them between passes */
+    SMALL_PAGE_BYTES = 4096
 };
 
-typedef struct graph_part graph_part;
-
-struct graph_part {
-    uint32_t index, count; /* the count is a power of two */
+typedef struct {
     void *subject;
-    void (*pass)(graph_part);
-};
+    uint32_t index, count;
+    uint32_t thread; /* no two parts run on one at the same time */
+} graph_part;
 
-static uint32_t count_parts(size_t edges)
+typedef struct {
+    size_t begin, end;
+} stretch;
+
+typedef struct {
+    void (*pass)(graph_part);
+    void *subject;
+    uint32_t count;
+    _Atomic uint32_t taken, threads;
+} part_supply;
+
+static uint32_t count_threads(size_t edges)
 {
     cpu_set_t cores;
     uint32_t most =
         sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
     uint32_t count = 1;
-    while (count < MOST_PARTS && 2 * count <= most && 2 * count <= edges / EDGES_A_PART)
-        count *= 2;
+    while (count < MOST_THREADS && count < most && count < edges / EDGES_A_THREAD)
+        count++;
     return count;
 }
 
-static bool owns(graph_part part, uint32_t vertex)
+/* The part's equal share of `total` things. */
+static stretch share_of(graph_part part, size_t total)
 {
-    return (vertex / VERTICES_A_BLOCK & (part.count - 1)) == part.index;
+    return (stretch){total * part.index / part.count, total * (part.index + 1) / part.count};
 }
 
-static void *run_part(void *argument)
+static void *take_parts(void *argument)
 {
-    graph_part *part = argument;
-    part->pass(*part);
+    part_supply *supply = argument;
+    graph_part part = {supply->subject, 0, supply->count, supply->threads++};
+    while ((part.index = supply->taken++) < part.count)
+        supply->pass(part);
     return NULL;
 }
 
-/* The pass must not call the host. A part whose thread does not start runs in this one. */
-static void run_parts(void (*pass)(graph_part), void *subject, uint32_t count)
+/* The pass must not call the host. If a thread does not start, the others take its parts. */
+static void run_parts(void (*pass)(graph_part), void *subject, uint32_t count, uint32_t threads)
 {
-    graph_part parts[MOST_PARTS];
-    pthread_t threads[MOST_PARTS];
+    part_supply supply = {pass, subject, count, 0, 0};
+    pthread_t others[MOST_THREADS];
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     uint32_t started = 0;
-    for (uint32_t index = 0; index < count; index++) {
-        parts[index] = (graph_part){index, count, subject, pass};
-        if (index + 1 < count &&
-            pthread_create(&threads[started], NULL, run_part, &parts[index]) == 0)
-            started++;
-        else
-            pass(parts[index]);
-    }
+    while (started + 1 < threads &&
+           pthread_create(&others[started], &attributes, take_parts, &supply) == 0)
+        started++;
+    pthread_attr_destroy(&attributes);
+    take_parts(&supply);
     while (started > 0)
-        pthread_join(threads[--started], NULL);
+        pthread_join(others[--started], NULL);
+}
+
+typedef struct {
+    char *bytes;
+    size_t size;
+} fresh_memory;
+
+static void touch_pages(graph_part part)
+{
+    const fresh_memory *memory = part.subject;
+    stretch own = share_of(part, memory->size);
+    for (size_t at = own.begin; at < own.end; at += SMALL_PAGE_BYTES)
+        memory->bytes[at] = 0;
+}
+
+/* Zeroed words that are mapped already. Threads that meet on a new huge page each clear one. */
+static uint32_t *mapped_words(spw_host *host, size_t count, uint32_t threads)
+{
+    uint32_t *words = spw_alloc(host, count, sizeof *words);
+    run_parts(touch_pages, &(fresh_memory){(char *)words, count * sizeof *words}, threads, threads);
+    return words;
 }
 
 #endif
