@@ -38,27 +38,3 @@ double record_real(const spw_field *field, const void *record, size_t index)
         return (double)record_integer(field, record, index);
     return (double)element.bits;
 }
-
-static size_t whole_words(size_t size)
-{
-    return (size + 7) / 8 * 8;
-}
-
-size_t record_result_size(const spw_shape *shape, uint64_t length)
-{
-    if (shape->list.size == 0)
-        return shape->result.size;
-    return whole_words(shape->result.size) + sizeof length + whole_words(length * shape->list.size);
-}
-
-result_view record_result_at(const spw_shape *shape, const void *record)
-{
-    result_view view = {.row = record};
-    if (shape->list.size > 0) {
-        const char *length = (const char *)record + whole_words(shape->result.size);
-        memcpy(&view.length, length, sizeof view.length);
-        view.list = length + sizeof view.length;
-    }
-    view.size = record_result_size(shape, view.length);
-    return view;
-}

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "spillway/shape.h"
 
@@ -33,9 +34,32 @@ typedef struct {
     size_t size;     /* bytes from `row` to the next record */
 } result_view;
 
-result_view record_result_at(const spw_shape *shape, const void *record);
+/* These are inline because each pass over the results calls them for every record. */
+
+static inline size_t record_whole_words(size_t size)
+{
+    return (size + 7) / 8 * 8;
+}
 
 /* Bytes in the stream for a result whose list has this length. */
-size_t record_result_size(const spw_shape *shape, uint64_t length);
+static inline size_t record_result_size(const spw_shape *shape, uint64_t length)
+{
+    if (shape->list.size == 0)
+        return shape->result.size;
+    return record_whole_words(shape->result.size) + sizeof length +
+           record_whole_words(length * shape->list.size);
+}
+
+static inline result_view record_result_at(const spw_shape *shape, const void *record)
+{
+    result_view view = {.row = record};
+    if (shape->list.size > 0) {
+        const char *length = (const char *)record + record_whole_words(shape->result.size);
+        memcpy(&view.length, length, sizeof view.length);
+        view.list = length + sizeof view.length;
+    }
+    view.size = record_result_size(shape, view.length);
+    return view;
+}
 
 #endif

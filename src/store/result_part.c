@@ -7,7 +7,8 @@
 #include "store/draft.h"
 
 /* The size of the record at `record`, or 0 if no sound one lies within `left` bytes. */
-static size_t measure(const spw_shape *shape, const char *record, size_t left, uint64_t *length)
+static inline size_t measure(const spw_shape *shape, const char *record, size_t left,
+                             uint64_t *length)
 {
     if (left < record_result_size(shape, 0))
         return 0;
@@ -63,6 +64,15 @@ static size_t find_gaps(const spw_shape *shape, extent *gaps)
     return count;
 }
 
+/* Up to 7 before `end`. Lengths of lists vary at random, so this has no branch on the count. */
+static void clear_last_bytes(char *end, size_t count)
+{
+    uint64_t word;
+    memcpy(&word, end - sizeof word, sizeof word);
+    word &= UINT64_MAX >> 8 * count;
+    memcpy(end - sizeof word, &word, sizeof word);
+}
+
 void result_clear_padding(const spw_shape *shape, void *records, size_t size)
 {
     extent gaps[SPW_MOST_FIELDS + 1];
@@ -79,10 +89,9 @@ void result_clear_padding(const spw_shape *shape, void *records, size_t size)
             return;
         for (size_t i = 0; i < gap_count; i++)
             memset(record + gaps[i].offset, 0, gaps[i].size);
-        size_t used = least + length * shape->list.size;
-        if (used < record_size)
-            memset(record + used, 0, record_size - used);
         at += record_size;
+        if (has_list)
+            clear_last_bytes(record + record_size, record_size - least - length * shape->list.size);
     }
 }
 
