@@ -11,6 +11,7 @@ import numpy as np
 from common import BenchError, output_of, timed
 
 NAMES = ["n_queens", "pbb", "mce-gpu", "NGSremix"]
+LARGE_GRAPH_BYTES = 10**7
 
 
 def field(pattern, printed):
@@ -55,8 +56,8 @@ def mce_gpu(binary, graph):
     if not converted.exists():
         output_of(binary, "-m", "convert", "-g", graph, "-r", converted)
 
-    def search(level):
-        settings = ["-d", 0, "-p", level, "-i", "px", "-w", "wl"]
+    def search(level, induced):
+        settings = ["-d", 0, "-p", level, "-i", induced, "-w", "wl"]
         printed = output_of(
             binary, "-m", "mce", "-g", converted, *settings, environment={"LC_ALL": "C"}
         )
@@ -64,8 +65,10 @@ def mce_gpu(binary, graph):
         seconds = sum(float(field(rf"{stage} ([\d.]+)", printed)) for stage in stages)
         return seconds, int(field(r"Found (\d+)", printed))
 
-    # Which level of the tree is better to deal out depends on the graph.
-    return min(search("l1"), search("l2"))
+    # Which level of the tree to deal out, and which subgraphs to build, depends on the graph.
+    if graph.stat().st_size > LARGE_GRAPH_BYTES:
+        return min(search("l1", "p"), search("l1", "px"))
+    return min(search("l1", "px"), search("l2", "px"))
 
 
 def ngsremix(binary, prefix, people, threads):

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-import h5py
 import numpy as np
 from cases import Case, proof
 from common import HERE, MPIRUN, PROGRAM, expect, resume, run, search, timed
 from targets import count_cliques, optimum
+
+EDGES = 10_000_000  # of each large graph, with repeats
 
 
 def odd_queens(settings):
@@ -37,13 +38,12 @@ def many_jobs(settings):
         yield solve_shop(label, name, optimum(settings, name))
 
 
-def write_power_law_graph(path, vertices, edges):
-    """Chung and Lu's model, with the vertices' numbers scattered."""
-    skew, scatter, digits = 3, 2654435761, len(str(vertices))
-    ranks = vertices * np.random.default_rng(1).random(2 * edges) ** skew
-    numbers = (ranks.astype(np.int64) * scatter % vertices).astype(np.uint32)
+def write_graph(path, ends, vertices):
+    """`ends` has two for each edge. The vertices' numbers are scattered."""
+    scatter, digits = 2654435761, len(str(vertices))
+    numbers = (ends.astype(np.int64) * scatter % vertices).astype(np.uint32)
     # A column of digits at a time is ten times as fast as np.savetxt. Zero bytes are dropped.
-    text = np.empty((2 * edges, digits + 1), np.uint8)
+    text = np.empty((len(numbers), digits + 1), np.uint8)
     text[0::2, digits], text[1::2, digits] = b" \n"
     for place in reversed(range(digits)):
         shown = (numbers > 0) | (place == digits - 1)
@@ -52,13 +52,35 @@ def write_power_law_graph(path, vertices, edges):
     path.write_bytes(text.tobytes().replace(b"\0", b""))
 
 
+def write_power_law_graph(path):
+    """Chung and Lu's model. The largest hub has about 380,000 neighbours."""
+    vertices, skew = 5_000_000, 4.2
+    write_graph(path, vertices * np.random.default_rng(1).random(2 * EDGES) ** skew, vertices)
+
+
+def write_clustered_graph(path):
+    """No hubs: each edge joins two vertices that lie near each other on a ring."""
+    vertices, reach = 1_000_000, 20
+    chance = np.random.default_rng(1)
+    ends = chance.integers(vertices, size=EDGES).repeat(2)
+    ends[1::2] += chance.integers(1, reach + 1, size=EDGES)
+    write_graph(path, ends, vertices)
+
+
+def large_graph(settings, write):
+    graph = Path("graph.txt")
+    write(graph)
+    yield count_cliques(settings, graph, None, 2)
+    whole = run("cliques", graph)["seconds"]["wall"]
+    yield f"{whole:.2f} s for the process, which reads {graph.stat().st_size / 1e6:.0f} MB"
+
+
 def sparse_graph(settings):
-    graph = Path("power-law.txt")
-    write_power_law_graph(graph, 2_000_000, 10_000_000)
-    yield count_cliques(settings, graph, None, None)
-    with h5py.File("bench.h5") as stored:
-        whole = stored.attrs["total_seconds"]
-    yield f"{whole:.2f} s in all, with reading {graph.stat().st_size / 1e6:.0f} MB and storing it"
+    return large_graph(settings, write_power_law_graph)
+
+
+def clustered_graph(settings):
+    return large_graph(settings, write_clustered_graph)
 
 
 def keeping(settings):
@@ -130,6 +152,7 @@ CASES = [
         vrf,
         many_jobs,
         sparse_graph,
+        clustered_graph,
         keeping,
         results,
         interruption,
