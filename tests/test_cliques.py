@@ -176,6 +176,22 @@ def test_a_hub_with_more_neighbours_than_a_step_holds(spillway):
     assert sizes_of(run(spillway, write_edges(spillway, 3 * edges))) == expected
 
 
+def test_a_sparse_graph_of_many_chunks_and_bands(spillway):
+    """Degrees of every size, gaps in the numbers, and repeats that lie far apart in the file."""
+    chance = random.Random(2)
+    ends = [int(60000 * chance.random() ** 2) * 7919 % 100003 for _ in range(400000)]
+    edges = list(zip(ends[::2], ends[1::2], strict=True))
+    edges += [(b, a) for a, b in edges[::2]]
+    run(spillway, write_edges(spillway, edges), "--keep")
+    assert kept(spillway) == maximal_cliques(edges)
+
+
+@pytest.mark.parametrize("contents", ["p edge 3 0\n", "1 1\n2 2\n3 3\n"])
+def test_a_graph_without_edges_has_cliques_of_one(spillway, contents):
+    (spillway.cwd / "g").write_text(contents)
+    assert sizes_of(run(spillway, "g")) == {1: 3}
+
+
 def test_sets_of_many_words(spillway):
     """A clique of 300, less three edges that share no vertex."""
     missing = {(0, 299), (40, 170), (100, 101)}
@@ -206,6 +222,7 @@ SMALL = [(1, 2, 3), (3, 4), (5,)]
 FORMS = {
     "snap.txt": "# FromNodeId\tToNodeId\r\n1\t2\r\n2\t1\r\n2\t3\r\n1\t3\r\n\r\n3\t4\r\n5\t5\r\n",
     "konect": "% sym weighted\n1 2  0.5\n2 3 1\n1 3\n3 4 2\n5 5 1\n",
+    "weights.tsv": "1\t2\t1\n2\t3\t-.5\n01\t3\t1e3\n3\t4.0\t2\n5\t5\t\n",
     "networkx.txt": "1 2 {'a': 1, 'b': 2}\n2 3 {}\n1 3 {}\n3 4 {}\n5 5 {}\n",
     "title.csv": '\ufeffMy graph;;\n;;\nA;B;W\n1;2;0,5\n"2";3;1\n1; 3;1\n3;4.0;1\n5;5;1\n;;\n',
     "columns.csv": "Id,Target,Source\n7,1,2\n7,2,3\n7,1,3\n7,3,4\n7,5,5\n",
@@ -261,6 +278,8 @@ REFUSED = [
     ("g.txt", "# nothing\n\n", "g.txt: the file is empty"),
     ("g.txt", "1 2\n2 3\n7\n", 'g.txt:3: expected two vertices, found "7"'),
     ("g.txt", "1 2\n2 3\n3 -4\n", "g.txt:3: expected a vertex number"),
+    ("g.txt", "1 2\n2 3\n3 4x\n", "g.txt:3: expected a vertex number"),
+    ("g.txt", f"1 2\n2 3\n3 {2**64 + 1}\n", "g.txt:3: expected a vertex number"),
     ("g.txt", "4 4\n2 3 4\n1 3\n1 2 4 4\n", "g.txt:4: this line has 4 words"),
     ("g.txt", "% bip unweighted\n1 1\n", "g.txt:1: this KONECT graph is bipartite"),
     ("g.txt", '<?xml version="1.0"?>\n<graphml>\n', "g.txt:1: a file that starts with"),

@@ -12,6 +12,7 @@
 enum {
     HEAD_LINES = 1000,    /* the most that are read ahead */
     HEAD_BYTES = 1 << 20, /* or fewer, once they are this long together */
+    SAFE_DIGITS = 18,     /* of a number that fits an int64_t */
     MESSAGE_SIZE = 400
 };
 
@@ -48,6 +49,11 @@ static bool is_blank(char letter)
     return letter == ' ' || letter == '\t';
 }
 
+static bool ends_word(char letter)
+{
+    return letter == '\0' || is_blank(letter);
+}
+
 static char *skip_blanks(char *text)
 {
     while (is_blank(*text))
@@ -72,8 +78,7 @@ static bool starts_with(const char *text, const char *start)
 
 static bool starts_with_word(const char *text, const char *word)
 {
-    size_t length = strlen(word);
-    return starts_with(text, word) && (text[length] == '\0' || is_blank(text[length]));
+    return starts_with(text, word) && ends_word(text[strlen(word)]);
 }
 
 /* Cuts the next word out of `*text`. It is empty at the end. */
@@ -81,11 +86,27 @@ static char *take_word(char **text)
 {
     char *word = skip_blanks(*text);
     char *end = word;
-    while (*end != '\0' && !is_blank(*end))
+    while (!ends_word(*end))
         end++;
     *text = *end == '\0' ? end : end + 1;
     *end = '\0';
     return word;
+}
+
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+/* Moves past the digits at `*text`. False if there are none, or more than surely fit. */
+static bool scan_short_number(char **text, int64_t *number)
+{
+    const char *first = *text;
+    uint64_t value = 0;
+    for (; is_digit(**text); ++*text)
+        value = 10 * value + (uint64_t)(**text - '0');
+    *number = (int64_t)value;
+    return *text > first && *text - first <= SAFE_DIGITS;
 }
 
 /* A number from 0 to INT64_MAX. Tables that have passed through floating point write 7 as 7.0. */
@@ -93,7 +114,7 @@ static bool parse_number(const char *word, int64_t *number)
 {
     const char *at = word;
     int64_t value = 0;
-    for (; *at >= '0' && *at <= '9'; at++) {
+    for (; is_digit(*at); at++) {
         if (__builtin_mul_overflow(value, 10, &value) ||
             __builtin_add_overflow(value, *at - '0', &value))
             return false;

@@ -87,7 +87,8 @@ static void sort_chunk(graph_part part)
 {
     const sorting *self = part.subject;
     size_t first = (size_t)part.index * CHUNK_EDGES;
-    uint32_t count = part.index + 1 < part.count ? CHUNK_EDGES : (uint32_t)(self->edge_count - first);
+    uint32_t count =
+        part.index + 1 < part.count ? CHUNK_EDGES : (uint32_t)(self->edge_count - first);
     edge *edges = self->edges + first;
     edge *copy = self->copies[part.thread];
     if (self->ranks != NULL)
@@ -175,7 +176,8 @@ static size_t words_of_seen(const sorting *self)
     return self->vertices / 64 + 1;
 }
 
-/* Copies what is neither a repeat nor a loop, and gives its length. `seen` starts and ends clear. */
+/* Copies what is neither a repeat nor a loop, and gives its length. `seen` starts and ends clear.
+ */
 static uint32_t sift_list(uint32_t *kept, const adjacency *lists, uint32_t vertex, uint64_t *seen)
 {
     const uint32_t *list = lists->vertices + lists->starts[vertex];

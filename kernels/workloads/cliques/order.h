@@ -122,7 +122,7 @@ static vertex_order order_vertices(const edge_graph *graph, uint32_t threads)
     spw_host *host = graph->host;
     /* Together the tallies take little more memory than the edges. */
     size_t most_tallies = 1 + graph->edge_count * sizeof(edge) / graph->span;
-    ranking self = {graph, mapped_words(host, graph->span, threads)};
+    ranking self = {.graph = graph, .values = mapped_words(host, graph->span, threads)};
     self.tally_count = most_tallies < threads ? (uint32_t)most_tallies : threads;
     self.tallies = spw_alloc(host, self.tally_count, graph->span);
     self.places = spw_alloc(host, threads, sizeof *self.places);

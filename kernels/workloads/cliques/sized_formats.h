@@ -9,8 +9,13 @@
 static uint32_t take_number(const line_source *lines, char **text, const char *what, uint32_t least,
                             uint32_t most)
 {
-    const char *word = take_word(text);
+    char *end = skip_blanks(*text);
     int64_t number = 0;
+    if (scan_short_number(&end, &number) && ends_word(*end) && number >= least && number <= most) {
+        *text = end;
+        return (uint32_t)number;
+    }
+    const char *word = take_word(text);
     if (*word == '\0')
         refuse_line(lines, "expected %s, found the end of the line", what);
     if (!parse_number(word, &number) || number < least || number > most)
