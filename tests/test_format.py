@@ -11,7 +11,8 @@ from tree_runs import FORMATS, Tree, listed_parts, read_results
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/file-format.md"
 
-# What the runs in tests/formats/ were made with.
+# What finished.h5 and stopped.h5 in tests/formats/ were made with. The other runs there are of a
+# workload that only they hold, in /problem/source.
 KEPT = Tree(depth=5, links=400, link_work=100_000, lists=True)
 
 
@@ -50,6 +51,27 @@ def test_stopped_run_of_each_version(spillway, kept):
     finished = spillway.json("status", "finished.h5")
     assert (resumed["digest"], resumed["totals"]) == (finished["digest"], finished["totals"])
     KEPT.check(kept / "stopped.h5")
+
+
+@pytest.mark.parametrize("name", ["rounds.h5", "input.h5"])
+def test_stopped_optimisation_of_each_version(spillway, kept, name):
+    """One is in its second round, with its data in a part. The other has --input left to read."""
+    numbers = range(300_000)
+    (kept / "rows.csv").write_text("number\n" + "".join(f"{number}\n" for number in numbers))
+    spillway("verify", name)
+    rows = ["--input", "rows.csv"] if name == "input.h5" else []
+    resumed = spillway.json("resume", name, "--stored-source", *rows)
+    weight = sum(number % 7 for number in numbers)
+    assert resumed["totals"] == {"weight": weight, "least": 0, "most": numbers[-1]}
+    scored = [(number, number * 7919 % 1_000_003) for number in numbers]
+    with h5py.File(kept / name, "r") as run:
+        assert run["results"][:].tolist() == sorted(scored, key=lambda row: -row[1])[:3]
+
+
+def test_batch_finds_the_runs_of_earlier_releases_by_their_names(spillway):
+    (spillway.cwd / "list").write_text("queens -n 12\n")
+    spillway("batch", "list", "-o", "runs")
+    assert [path.name for path in spillway.cwd.glob("runs/*")] == ["queens-n-12-2125287e.h5"]
 
 
 def test_export_holds_the_committed_results_and_cannot_be_resumed(spillway, kept):
