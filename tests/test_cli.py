@@ -148,6 +148,13 @@ def test_workload_words_and_the_default_name(spillway, tally):
     assert output.name in run.stdout
 
 
+def test_runs_that_start_together_get_different_names(spillway, tally):
+    started = [spillway.start("run", tally, "--json") for _ in range(4)]
+    spillway("run", tally, "--no-such-option", status=2)
+    names = [run.wait().json["output"] for run in started]
+    assert sorted(names) == sorted(path.name for path in spillway.cwd.iterdir())
+
+
 def test_json_moves_the_workloads_text_to_stderr(spillway, tally):
     run = spillway("run", tally, "--json", "--", "--word", "--force")
     assert run.json["status"] == "complete"

@@ -1,7 +1,6 @@
 /* `spillway run` and `spillway resume`, which differ only in where the problem comes from. */
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/path.h"
 #include "cli/command.h"
@@ -44,7 +43,7 @@ static void name_output(const char *workload_path, char *name)
     strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
 
     snprintf(name, PATH_SIZE, "%.*s-%s.h5", shown, base, date);
-    for (int number = 2; access(name, F_OK) == 0; number++)
+    for (int number = 2; !store_reserve(name); number++)
         snprintf(name, PATH_SIZE, "%.*s-%s-%d.h5", shown, base, date, number);
 }
 
@@ -63,6 +62,8 @@ static bool execute_run(invocation *call, failure *error)
     options->output = name;
     bool succeeded = execute_and_present(call, error);
     options->output = NULL;
+    if (cluster_rank(call->ranks) == 0)
+        store_unreserve(name);
     return succeeded;
 }
 

@@ -136,6 +136,26 @@ static bool claim_fresh(store *self, claim_mode mode, failure *error)
     return true;
 }
 
+/* The reservation is the empty folder of parts. Other faults are for store_claim to name. */
+bool store_reserve(const char *path)
+{
+    char *folder = manifest_folder(path);
+    bool taken = mkdir(folder, 0777) != 0 && errno == EEXIST;
+    if (!taken && access(path, F_OK) == 0) {
+        rmdir(folder);
+        taken = true;
+    }
+    free(folder);
+    return !taken;
+}
+
+void store_unreserve(const char *path)
+{
+    char *folder = manifest_folder(path);
+    rmdir(folder);
+    free(folder);
+}
+
 bool store_claim(const char *path, claim_mode mode, store **opened, store_ticket *ticket,
                  manifest *loaded, failure *error)
 {

@@ -70,6 +70,11 @@ typedef enum {
     CLAIM_CONTINUE
 } claim_mode;
 
+/* Leader. Holds a name for a new run, against others that choose theirs at the same time. False if
+ * it is taken. Unreserving removes the trace that this leaves, and harms no run. */
+bool store_reserve(const char *path);
+void store_unreserve(const char *path);
+
 /* Leader. Claims the next attempt; earlier ones can then no longer commit. Refuses a run that is
  * alive and a path that cannot be written, harming nothing. CLAIM_CONTINUE fills `loaded` as by
  * LOAD_CHECKED, from the commit before the latest (with a warning) if the latest is damaged. */
