@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,8 +14,6 @@ static void set_up(void)
 {
     /* After a failed write, the exit handler of HDF5 1.10 crashes. */
     H5dont_atexit();
-    /* A file-size limit is then an error that we can name. */
-    signal(SIGXFSZ, SIG_IGN);
     access_properties = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access_properties, false, true);
 }

@@ -1,6 +1,7 @@
 /* What goes into a store comes out again, or is refused. */
 #include "store_fixture.h"
 
+#include <signal.h>
 #include <sys/resource.h>
 
 /* HDF5 leaks when it fails to open a damaged file. */
@@ -264,6 +265,7 @@ static void keeps_one_hit(void **context)
 
 static void limit_file_size(rlim_t size)
 {
+    signal(SIGXFSZ, SIG_IGN); /* as the program does */
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     limit.rlim_cur = LESSER(size, limit.rlim_max);
