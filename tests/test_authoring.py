@@ -235,6 +235,23 @@ class TestResume:
         self.resume(stopped, "--workload", "moved/renamed.c", status=75)
 
 
+def test_a_run_of_a_builtin_outlives_an_upgrade(spillway, write_workload):
+    program = shutil.copy(spillway.program, spillway.cwd)
+    (spillway.cwd / "kernels/workloads").mkdir(parents=True)
+
+    def install(source):
+        spillway("build", write_workload(source, "tree.c"), "-o", "kernels/workloads/tree.so")
+
+    def run(*words, status):
+        return spillway.start_command(program, *words, "--time-limit", "0.05s").wait(status)
+
+    install(tree())
+    run("run", "tree", "-n", 60, "-o", "t.h5", status=75)
+    install(tree(weight="2"))
+    assert "the Spillway that began the run" in run("resume", "t.h5", status=2).stderr
+    run("resume", "t.h5", "--stored-source", status=75)
+
+
 def test_a_stored_define_that_could_be_code_needs_consent(spillway, write_workload):
     words = ["-o", "t.h5", "--time-limit", "0.05s"]
     spillway("run", write_workload(tree()), "-n", 60, "-DX=exit(1)", *words, status=75)

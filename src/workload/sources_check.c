@@ -5,6 +5,9 @@
 
 #include "base/path.h"
 
+#define USE_STORED                                                                                 \
+    "use `spillway resume --stored-source` to continue with the source that the run has kept"
+
 /* Where two texts first differ, or 0 if they do not. */
 static size_t first_changed_line(const char *before, const char *now)
 {
@@ -20,8 +23,9 @@ static size_t first_changed_line(const char *before, const char *now)
 /* Files are matched by their order, which their text decides, so they may have been renamed. */
 bool sources_check_files(const problem *stored, const problem *current, failure *error)
 {
-    const char *remedy = "restore it, or use `spillway resume --stored-source` to continue with "
-                         "the source that the run has kept";
+    bool is_builtin = current->settings.workload_path[0] == 0;
+    const char *remedy = is_builtin ? "use the Spillway that began the run, or " USE_STORED
+                                    : "restore it, or " USE_STORED;
     for (size_t i = 0, j = 0;; i++, j++) {
         while (i < stored->entries.count && !sources_is_file(&stored->entries.at[i]))
             i++;
