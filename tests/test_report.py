@@ -70,20 +70,22 @@ def browse(spillway):
     return show
 
 
-def with_large_history(page, ranks=1000):
-    """Two attempts of an hour each, with ranks busy 3/4 of the time and lanes 1/2."""
+def with_large_history(page, ranks=1000, starting=0):
+    """Two attempts that search for an hour each, with ranks busy 3/4 of it and lanes 1/2. The
+    first takes `starting` seconds to start."""
     data = json.loads(DATA.search(page)[0])
     times = [(attempt, 36 * i) for attempt in (1, 2) for i in range(1, 101)]
     per_second = {"steps": 1e9 * ranks, "lane_slots": 2e9 * ranks, "busy_seconds": 0.75 * ranks}
     for name in data["samples"]:
         data["samples"][name] = [per_second.get(name, 1e6) * seconds for _, seconds in times]
     data["samples"] |= {
-        "seconds": [3600 * (attempt - 1) + seconds for attempt, seconds in times],
+        "seconds": [starting + 3600 * (attempt - 1) + seconds for attempt, seconds in times],
         "attempt": [attempt for attempt, _ in times],
         "ranks": [ranks] * len(times),
         "best": [None if i < 5 else 2400 - i // 20 for i in range(len(times))],
     }
-    data["events"] = {"seconds": [0, 1800, 3600, 7200], "kind": [0, 1, 0, 4], "date": [1.8e9] * 4}
+    data["events"] = {"seconds": [starting + seconds for seconds in (0, 1800, 3600, 7200)]}
+    data["events"] |= {"kind": [0, 1, 0, 4], "date": [1.8e9] * 4}
     data["events"] |= {"duration": [0, 90, 0, 0], "held": [0, 72, 0, 0]}
     data["ranks"] = {"seconds": [3600] * ranks, "steps": [3.6e12] * ranks}
     data["ranks"]["busy_seconds"] = [360 if rank == 617 else 2700 for rank in range(ranks)]
@@ -122,9 +124,18 @@ def test_a_thousand_ranks_in_a_narrow_dark_window(page, browse):
     assert seen["background"] == "rgb(17, 20, 24)"
 
 
+def test_the_time_to_start_counts_as_idle(page, browse):
+    seen = browse(with_large_history(page, starting=1800))
+    assert seen["tiles"]["Ranks busy"] == "60%"
+    assert [row[5] for row in seen["attempts"]] == ["50%", "75%"]
+    assert "Starting took 20% of the time" in seen["text"]
+
+
 def test_only_a_page_is_overwritten(spillway):
     spillway("run", "queens", "-o", "q.h5")
     spillway("report", "q.h5", "-o", "page.html")
     spillway("report", "q.h5", "-o", "page.html")
     assert "not a web page" in spillway("report", "q.h5", "-o", "q.h5", status=2).stderr
     spillway("verify", "q.h5")
+    page = (spillway.cwd / "page.html").read_text()
+    assert spillway("report", "q.h5", "-o", "-").stdout == page

@@ -123,18 +123,27 @@ static bool may_replace(const char *target)
     return is_page;
 }
 
-static bool write_page(const manifest *state, const char *path, const char *target, failure *error)
+static void print_page(const manifest *state, const char *path, FILE *stream)
 {
-    if (!may_replace(target))
-        return REFUSE(error, "%s exists and is not a web page; choose another name", target);
-    FILE *stream = fopen(target, "w");
-    if (stream == NULL)
-        return REFUSE(error, "cannot write to %s: %s", target, strerror(errno));
     const char *text = (const char *)page;
     const char *mark = strstr(text, data_mark);
     fwrite(text, 1, (size_t)(mark - text), stream);
     write_data(state, path, stream);
     fputs(mark + strlen(data_mark), stream);
+}
+
+static bool write_page(const manifest *state, const char *path, const char *target, failure *error)
+{
+    if (strcmp(target, "-") == 0) {
+        print_page(state, path, stdout);
+        return true;
+    }
+    if (!may_replace(target))
+        return REFUSE(error, "%s exists and is not a web page; choose another name", target);
+    FILE *stream = fopen(target, "w");
+    if (stream == NULL)
+        return REFUSE(error, "cannot write to %s: %s", target, strerror(errno));
+    print_page(state, path, stream);
     bool failed = ferror(stream);
     if (fclose(stream) != 0 || failed)
         return FAIL(error, "cannot write to %s: %s", target, strerror(errno));

@@ -29,15 +29,17 @@ const starts = events.filter((event) => event.kind === START);
 const checkpoints = events.filter((event) => event.kind === CHECKPOINT);
 const end = Math.max(most(samples, (s) => s.seconds), most(events, (e) => e.seconds), 1e-3);
 
-// Each attempt with its samples, after a made-up one of zeros at its start.
+// Each attempt with its samples, after a made-up one of zeros. It runs on from the one before, so
+// that its reading and compiling count as idle time; `searching` is when those ended.
 function splitAttempts() {
   const found = [];
   for (const sample of samples) {
     if (found.at(-1)?.number !== sample.attempt) {
       const start = starts.findLast((event) => event.seconds <= sample.seconds);
-      const from = Math.max(start?.seconds ?? 0, found.at(-1)?.last.seconds ?? 0);
+      const from = found.at(-1)?.last.seconds ?? 0;
+      const searching = Math.max(start?.seconds ?? 0, from);
       const zero = { seconds: from, steps: 0, lane_slots: 0, busy_seconds: 0 };
-      found.push({ number: sample.attempt, from, date: start?.date, samples: [zero] });
+      found.push({ number: sample.attempt, from, searching, date: start?.date, samples: [zero] });
     }
     // Counts that were on their way during a checkpoint are older than its own.
     if (sample.steps < found.at(-1).samples.at(-1).steps) continue;
@@ -93,6 +95,7 @@ const overAttempts = (name) => sum(attempts, (attempt) => attempt.last[name]);
 const busy = share(overAttempts("busy_seconds"), sum(attempts, rankSeconds));
 const lanes = share(overAttempts("steps"), overAttempts("lane_slots"));
 const held = share(sum(checkpoints, (event) => event.held), end);
+const starting = share(sum(attempts, (attempt) => attempt.searching - attempt.from), end);
 
 function verdict() {
   if (!Number.isFinite(busy)) return "The run has recorded nothing yet; look again after a checkpoint.";
@@ -108,6 +111,8 @@ function findings() {
   const idleIn = (points) => sum(points, (point) => (1 - point.busy) * (point.seconds - point.from));
   const tail = share(idleIn(rates().filter((point) => point.from >= 0.9 * end)), idleIn(rates()));
   return [
+    lasting && starting > NOTICEABLE &&
+      `Starting took ${percent(starting)} of the time: reading the problem, compiling, and opening the devices.`,
     lasting && busy < WELL_USED && tail > 0.5 &&
       `${percent(tail)} of the idle time lay in the last tenth of the run.`,
     lasting && lagging.length > 0 &&
@@ -191,8 +196,8 @@ function showCharts() {
 }
 
 function attemptRow(attempt, i) {
-  const until = attempts[i + 1]?.from ?? Infinity;
-  const own = events.filter((event) => event.seconds > attempt.from && event.seconds <= until);
+  const until = attempts[i + 1]?.searching ?? Infinity;
+  const own = events.filter((event) => event.seconds > attempt.searching && event.seconds <= until);
   const saves = own.filter((event) => event.kind === CHECKPOINT);
   const has = (kind) => own.some((event) => event.kind === kind);
   const live = until === Infinity && summary.status === "running";
