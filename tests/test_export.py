@@ -107,6 +107,11 @@ def test_a_dash_means_stdout(spillway, queens):
     assert list(spillway.cwd.iterdir()) == []
 
 
+def test_a_name_that_suggests_text_gets_a_notice(spillway, queens):
+    assert "wrote q.tsv as HDF5" in spillway("export", queens, "-o", "q.tsv").stderr
+    assert spillway("export", queens, "-o", "q.h5").stderr == ""
+
+
 def test_a_closed_pipe_is_no_error(spillway, queens):
     prefix = ["sh", "-c", 'trap "" PIPE; "$@" | head -n 1', "sh"]
     piped = spillway("export", queens, prefix=prefix)

@@ -43,6 +43,14 @@ static bool export_csv(const char *path, const manifest *state, const char *targ
     return written;
 }
 
+static bool export_hdf5(const char *path, const manifest *state, const char *target, failure *error)
+{
+    TRY(results_export(path, state, target, error));
+    if (strcasecmp(path_ending(target), ".h5") != 0)
+        log_note("wrote %s as HDF5; for text, give a name that ends in .csv", target);
+    return true;
+}
+
 static void note_gaps(const char *path, const run_figures *figures)
 {
     if (figures->state != RUN_COMPLETE)
@@ -61,7 +69,7 @@ static bool execute_export(invocation *call, failure *error)
     manifest state = {0};
     bool exported = store_load(path, as_csv ? LOAD_FIGURES : LOAD_ALL, &state, error) &&
                     (as_csv ? export_csv(path, &state, target, error)
-                            : results_export(path, &state, target, error));
+                            : export_hdf5(path, &state, target, error));
     if (exported)
         note_gaps(path, &state.outcome.figures);
     manifest_free(&state);
