@@ -301,6 +301,25 @@ def test_refuses_a_faulty_file(spillway, sample, ending, damage, message):
     assert message in spillway("run", "kinship", "set", status=2).stderr
 
 
+def test_notices_a_list_that_is_one_line_off(spillway):
+    """Rows of 6, 7 and 8 calls all take two bytes."""
+    copies = random_copies(1, 7, 151)
+    files = plink_files(copies)
+    write_files(spillway, {**files, "fam": files["fam"].partition(b"\n")[2]})
+    said = spillway("run", "kinship", "set", status=2).stderr
+    assert "set.bed has calls for more than the 6 lines of set.fam" in said
+
+    by_person = {"bed": bed_bytes(copies, False), "bim": files["bim"].partition(b"\n")[2]}
+    write_files(spillway, {**files, **by_person})
+    assert "150 lines of set.bim" in spillway("run", "kinship", "set", status=2).stderr
+
+    filled_with_zeros = bed_bytes(np.vstack([copies, np.full(151, 2)]))
+    write_files(spillway, {**files, "bed": filled_with_zeros})
+    assert "too many" not in spillway("run", "kinship", "set").stderr
+    write_files(spillway, {"fam": files["fam"] + b"0 extra 0 0 1 -9\n"})
+    assert "set.fam: extra has allele 1 twice" in spillway("run", "kinship", "set").stderr
+
+
 def test_names_the_file_that_is_missing(spillway, sample):
     write_files(spillway, plink_files(sample[0]))
     (spillway.cwd / "set.fam").unlink()

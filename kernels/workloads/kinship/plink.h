@@ -20,6 +20,8 @@
 #define LAST_CODE 26 /* 23 to 26 stand for X, Y, XY and MT, and 0 for unplaced */
 #define PLINK_FIELDS 6
 #define LEAST_BIM_FIELDS 5 /* PLINK lets the genetic position be left out */
+#define BYTE_CALLS 4
+#define TELLING_ROWS 100 /* no real person has the same call at this many SNPs of a panel */
 #define NAME_SHOWN 40
 #define BLANKS " \t"
 
@@ -266,6 +268,37 @@ static _Noreturn void refuse_size(const spw_file *file, const plink_set *set, co
                   fault, expected, set->people, set->fam, set->snps, set->bim);
 }
 
+static uint64_t call_at(const uint64_t *row, size_t column)
+{
+    return row[column / TILE] >> (2 * (column % TILE)) & CALL_SECOND;
+}
+
+static bool is_constant(const call_matrix *matrix, size_t column)
+{
+    for (size_t row = 1; row < matrix->rows; row++)
+        if (call_at(row_of(matrix, row), column) != call_at(matrix->words, column))
+            return false;
+    return true;
+}
+
+/* A row is whole bytes, so the file's size does not show that a list has up to three lines too few
+ * or too many. But only the calls differ from row to row, and not the filling after them. */
+static void check_row_ends(spw_host *host, const plink_set *set, const call_matrix *matrix,
+                           bool snp_rows)
+{
+    const char *list = snp_rows ? set->fam : set->bim;
+    if (matrix->columns % BYTE_CALLS != 0 && !is_constant(matrix, matrix->columns))
+        spw_refuse(host,
+                   "%s has calls for more than the %zu lines of %s; leave out people and SNPs with "
+                   "`plink --remove` and `--exclude`, not by deleting lines",
+                   set->bed, matrix->columns, list);
+    size_t last = matrix->columns - 1;
+    if (snp_rows && last % BYTE_CALLS != 0 && matrix->rows >= TELLING_ROWS &&
+        call_at(matrix->words, last) == CALL_FIRST && is_constant(matrix, last))
+        spw_print(host, "%s: %s has allele 1 twice at every SNP; is there a line too many?\n", list,
+                  set->ids[last]);
+}
+
 /* The matrix grows as rows arrive, so a short file costs little whatever the others claim. */
 static void read_calls(spw_host *host, plink_set *set)
 {
@@ -274,7 +307,7 @@ static void read_calls(spw_host *host, plink_set *set)
     size_t rows = snp_rows ? set->snps : set->people;
     call_matrix matrix = {.columns = snp_rows ? set->people : set->snps};
     size_t row_words = words_for(matrix.columns);
-    size_t row_bytes = (matrix.columns + 3) / 4;
+    size_t row_bytes = (matrix.columns + BYTE_CALLS - 1) / BYTE_CALLS;
     size_t expected = 3 + rows * row_bytes;
 
     for (; matrix.rows < rows; matrix.rows++) {
@@ -283,12 +316,14 @@ static void read_calls(spw_host *host, plink_set *set)
         row[row_words - 1] = 0;
         if (spw_read_bytes(file, row, row_bytes) < row_bytes)
             refuse_size(file, set, "ends before", expected);
-        pad_row(row, matrix.columns);
     }
     char surplus = 0;
     if (spw_read_bytes(file, &surplus, 1) > 0)
         refuse_size(file, set, "goes on after", expected);
     spw_close(file);
+    check_row_ends(host, set, &matrix, snp_rows);
+    for (size_t row = 0; row < rows; row++)
+        pad_row(row_of(&matrix, row), matrix.columns);
     set->calls = snp_rows ? matrix : transposed(host, matrix);
 }
 

@@ -131,8 +131,7 @@ static void give_likelihoods(spw_host *host, const snp_list *chosen)
     spw_data(host, "related", related, entries * sizeof *related);
 }
 
-/* Frees the set's own calls, so that two copies are the most that exist at once. */
-static void give_calls(spw_host *host, plink_set *set, const snp_list *chosen)
+static void give_calls(spw_host *host, const plink_set *set, const snp_list *chosen)
 {
     size_t groups = words_for(set->people);
     size_t words = words_for(chosen->count);
@@ -148,9 +147,7 @@ static void give_calls(spw_host *host, plink_set *set, const snp_list *chosen)
             transpose_tile(tile);
         }
     }
-    spw_free(host, set->calls.words);
-    set->calls.words = NULL;
-    spw_data(host, "calls", calls, groups * words * TILE * sizeof *calls);
+    spw_give_data(host, "calls", calls, groups * words * TILE * sizeof *calls);
 }
 
 #endif
