@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
+from itertools import accumulate
 
 import h5py
 import pytest
-from workload_files import BACKENDS, BEST, FAULTY, TEAMS, TREE, tree_totals
+from workload_files import BACKENDS, BEST, FAULTY, ROUNDS, TEAMS, TREE, tree_totals
 
 ENGINES = {
     "warp stack": ["--fan", 3, "--bytes", 24],
@@ -100,6 +101,15 @@ def test_rounds_survive_stops_on_other_rank_counts(spillway):
     first_zero = -13 * pow(7919, -1, 1009) % 1009
     assert summary["totals"] == {"tried": count * rounds}
     assert summary["results"] == len(range(first_zero, count * rounds, 1009))
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_each_round_sees_its_own_data_table_scratch_and_constant(spillway, ranks):
+    many = sum(range(5000))
+    shifted = many + 9 * 5000
+    sums = [45, 95, 24, many, shifted, 2 * shifted, 2 * shifted, 0, 145]
+    done = spillway("run", ROUNDS, "--quiet", ranks=ranks)
+    assert list(map(int, done.stderr.split())) == list(accumulate(sums))
 
 
 @pytest.mark.parametrize("keep", [1, -1])

@@ -17,7 +17,7 @@
 #define MOST_CONTROL_BYTES                                                                         \
     (sizeof(spw_control) + (MOST_TOTALS * SPW_REAL_CELLS + MOST_BINS) * sizeof(int64_t))
 
-typedef enum {
+enum {
     AREA_CONTROL,
     AREA_HEADERS,
     AREA_STACKS,
@@ -27,7 +27,7 @@ typedef enum {
     AREA_OTHER_RESULTS,
     AREA_TABLES,
     AREA_COUNT
-} crew_area;
+};
 
 static uint64_t whole_quads(uint64_t bytes)
 {
@@ -78,23 +78,47 @@ static bool allocate(crew *self, uint64_t size, void **memory, failure *error)
            FAIL(error, "the device has no %s free for the workers", units_bytes(size).text);
 }
 
-static bool upload_entries(crew *self, const problem *source, char *tables, failure *error)
+static bool allocate_data(crew *self, const problem *source, failure *error)
 {
     size_t arrays = 0;
+    for (size_t i = 0; i < source->entries.count && arrays < SPW_MOST_DATA; i++) {
+        if (source->entries.at[i].kind != ENTRY_DATA)
+            continue;
+        device_block *array = &self->data[arrays];
+        array->size = whole_quads(source->entries.at[i].size);
+        TRY(allocate(self, array->size, &array->memory, error));
+        self->launch.data[arrays++] = array->memory;
+    }
+    return true;
+}
+
+bool crew_has_room(const crew *self, const problem *source)
+{
+    size_t arrays = 0;
+    for (size_t i = 0; i < source->entries.count && arrays < SPW_MOST_DATA; i++)
+        if (source->entries.at[i].kind == ENTRY_DATA)
+            TRY(source->entries.at[i].size <= self->data[arrays++].size);
+    return whole_quads(source->settings.scratch_size) == self->launch.scratch_size;
+}
+
+bool crew_upload(crew *self, const problem *source, failure *error)
+{
+    double began = clock_now();
+    size_t arrays = 0;
+    uint64_t table_bytes = 0;
     for (size_t i = 0; i < source->entries.count; i++) {
         const problem_entry *entry = &source->entries.at[i];
-        void *copy = tables;
+        void *copy = NULL;
         if (entry->kind == ENTRY_DATA && arrays < SPW_MOST_DATA) {
-            TRY(allocate(self, whole_quads(entry->size), &copy, error));
-            self->launch.data[arrays++] = copy;
+            copy = self->data[arrays++].memory;
         } else if (entry->kind == ENTRY_TABLE && entry->size > 0) {
-            tables += whole_quads(entry->size);
-        } else {
-            continue;
+            copy = self->tables + table_bytes;
+            table_bytes += whole_quads(entry->size);
         }
-        if (entry->size > 0)
+        if (copy != NULL)
             TRY(device_copy(self->device, TO_DEVICE, copy, entry->bytes, entry->size, error));
     }
+    self->upload_seconds = clock_now() - began;
     return true;
 }
 
@@ -114,6 +138,7 @@ bool crew_open(crew *self, device *processor, const spw_build *build, const prob
         TRY(allocate(self, bytes[area], &areas[area], error));
     self->result_buffers[0] = areas[AREA_RESULTS];
     self->result_buffers[1] = areas[AREA_OTHER_RESULTS];
+    self->tables = areas[AREA_TABLES];
     self->launch = (spw_launch){
         .control = areas[AREA_CONTROL],
         .headers = areas[AREA_HEADERS],
@@ -134,10 +159,7 @@ bool crew_open(crew *self, device *processor, const spw_build *build, const prob
     bool cleared =
         device_copy(processor, TO_DEVICE, areas[AREA_HEADERS], empty, bytes[AREA_HEADERS], error);
     free(empty);
-    double began = clock_now();
-    TRY(cleared && upload_entries(self, source, areas[AREA_TABLES], error));
-    self->upload_seconds = clock_now() - began;
-    return true;
+    return cleared && allocate_data(self, source, error) && crew_upload(self, source, error);
 }
 
 void crew_close(crew *self)

@@ -20,7 +20,9 @@ typedef struct {
 typedef struct {
     device *device;
     spw_build build;
-    LIST(device_block) blocks;
+    LIST(device_block) blocks; /* all that it has allocated, among them the next three */
+    device_block data[SPW_MOST_DATA];
+    char *tables;
     void *result_buffers[2];
     size_t control_size;
 
@@ -42,6 +44,11 @@ uint64_t crew_bytes(const spw_build *build, const problem *source, const crew_si
 /* Also copies the problem's data to the device. On failure, crew_close is still due. */
 CHECKED bool crew_open(crew *self, device *processor, const spw_build *build, const problem *source,
                        const totals *named, const crew_size *size, failure *error);
+
+/* For a later round of the same step: whether its data and scratch fit, and the copying of its data
+ * and tables if they do. */
+bool crew_has_room(const crew *self, const problem *source);
+CHECKED bool crew_upload(crew *self, const problem *source, failure *error);
 
 /* Ends a running launch first, or abandons the device if it cannot. */
 void crew_close(crew *self);

@@ -21,6 +21,7 @@ typedef struct {
     manifest state;
 
     loaded_step step;
+    char *prelude; /* of that step, for no device in particular */
     memory_budget budget;
     input *input;
     search search;

@@ -9,6 +9,7 @@
 #include "device/faults.h"
 #include "run/attempt.h"
 #include "run/placement.h"
+#include "workload/compile.h"
 
 static void list_first_items(manifest *state)
 {
@@ -71,10 +72,10 @@ static bool check_shape(attempt *self, bool resuming, failure *error)
     return true;
 }
 
-static bool open_search(attempt *self, bool resuming, failure *error)
+static search_setup describe_search(attempt *self)
 {
     const run_figures *figures = &self->state.outcome.figures;
-    search_setup setup = {
+    return (search_setup){
         .step = &self->step,
         .problem = &self->state.problem,
         .store = self->store,
@@ -85,31 +86,47 @@ static bool open_search(attempt *self, bool resuming, failure *error)
         .load = self->search.load,
         .stall_seconds = self->stall_seconds,
     };
+}
+
+static bool open_search(attempt *self, bool resuming, failure *error)
+{
+    search_setup setup = describe_search(self);
+    search_close(&self->search);
     return check_shape(self, resuming, error) &&
            store_prepare(self->store, &self->state.shape, self->options->spill_dir, error) &&
            search_open(&self->search, &setup, error);
 }
 
-static void close_search(attempt *self)
+/* The prelude holds all that a round can change about the step. */
+static bool load_step(attempt *self, bool *is_new, failure *error)
 {
-    rank_load load = self->search.load;
-    search_close(&self->search);
-    self->search.load = load;
+    char *prelude = NULL;
+    TRY(compile_prelude(&self->state.problem, &(step_target){0}, &prelude, error));
+    *is_new = self->prelude == NULL || strcmp(prelude, self->prelude) != 0;
+    free(self->prelude);
+    self->prelude = prelude;
+    return !*is_new || placement_load(self->ranks, &self->state.problem, &self->options->tuning,
+                                      &self->step, error);
 }
 
-static bool load_step(attempt *self, failure *error)
+/* `ready` says whether this rank's search is. */
+static bool start_round(attempt *self, bool ready, failure *error)
 {
-    return placement_load(self->ranks, &self->state.problem, &self->options->tuning, &self->step,
-                          error);
-}
-
-static bool prepare_round(attempt *self, bool resuming, failure *error)
-{
-    TRY(cluster_agree(self->ranks, open_search(self, resuming, error), "the workers to be ready",
-                      error));
+    TRY(cluster_agree(self->ranks, ready, "the workers to be ready", error));
     self->state.outcome.figures.search_seconds += self->search.crew.upload_seconds;
     deal_work(self);
     return true;
+}
+
+/* Loading and allocating would take many times as long as a short round does. */
+static bool start_later_round(attempt *self, failure *error)
+{
+    bool is_new = false;
+    TRY(load_step(self, &is_new, error));
+    if (is_new || !crew_has_room(&self->search.crew, &self->state.problem))
+        return start_round(self, open_search(self, false, error), error);
+    search_setup setup = describe_search(self);
+    return start_round(self, search_renew(&self->search, &setup, error), error);
 }
 
 typedef struct {
@@ -191,11 +208,11 @@ static bool begin_searching(attempt *self, failure *error)
     manifest *state = &self->state;
     bool new_run = state->shape.item.size == 0;
     TRY(placement_open(self->ranks, self->options, &self->step.device, &self->budget, error));
-    TRY(load_step(self, error));
+    TRY(load_step(self, &(bool){false}, error));
     TRY(attempt_open_input(self, new_run, error));
     if (self->leader && new_run && self->input == NULL)
         list_first_items(state);
-    TRY(prepare_round(self, !new_run, error));
+    TRY(start_round(self, open_search(self, !new_run, error), error));
 
     const device_identity *identity = &self->step.device->identity;
     state->outcome.figures.on_gpu = identity->backend == BACKEND_GPU;
@@ -218,9 +235,8 @@ static bool search_rounds(attempt *self, failure *error)
         TRY(attempt_search(self, &stopped, error));
         if (stopped)
             return true;
-        close_search(self);
         TRY(find_next_round(self, &again, error));
-        TRY(!again || (load_step(self, error) && prepare_round(self, false, error)));
+        TRY(!again || start_later_round(self, error));
     }
     attempt_note(self, EVENT_COMPLETE, 0, 0);
     return attempt_commit_results(self, RUN_COMPLETE, error);
@@ -279,6 +295,7 @@ bool run_execute(cluster *ranks, const run_options *options, run_result *result,
     if (!succeeded)
         run_result_free(result);
     result->needed_device = needed_device;
+    free(self->prelude);
     free(self);
     return succeeded;
 }

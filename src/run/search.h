@@ -50,6 +50,10 @@ typedef struct {
 CHECKED bool search_open(search *self, const search_setup *setup, failure *error);
 void search_close(search *self);
 
+/* Readies a search that has run out of work for another round of the same step, with the memory
+ * that it has. See crew_has_room. */
+CHECKED bool search_renew(search *self, const search_setup *setup, failure *error);
+
 /* Adds pending items of a checkpoint, or work that nobody has started. */
 void search_add_part(search *self, const store_part *part);
 
