@@ -230,6 +230,13 @@ def test_a_step_that_never_returns_spoils_nothing(batch):
     assert leaves(runs) == {2: 2, 3: 4}
 
 
+def test_a_long_run_gets_its_file_however_late_it_counts_as_large(batch, spillway):
+    running = batch.start([ENDLESS + " -o a.h5"], *NEVER_LARGE, "--threads", 1)
+    running.wait_until((batch.folder / "a.h5").exists)
+    assert spillway.json("stop", "out/a.h5")["steps"] > 0
+    running.wait(status=75)
+
+
 def test_a_killed_batch_leaves_no_process_and_continues(batch):
     lines = [ENDLESS + " --time-limit 1h -o a.h5", *trees([3])]
     running = batch.start(lines, *NEVER_LARGE, "--checkpoint-every", "0.1s")

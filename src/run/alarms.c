@@ -76,6 +76,17 @@ void alarms_init(alarms *self, double began, double time_limit, double interval,
     self->checkpoint_at = clock_now() + self->interval;
 }
 
+void alarms_hasten_checkpoint(alarms *self, double seconds)
+{
+    self->checkpoint_at = fmin(self->checkpoint_at, clock_now() + seconds);
+}
+
+void alarms_postpone(alarms *self, double seconds)
+{
+    self->limit_at += seconds;
+    self->checkpoint_at += seconds;
+}
+
 const char *alarms_reason_to_stop(const alarms *self, uint64_t unsaved_bytes)
 {
     int number = caught_signal;

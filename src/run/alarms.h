@@ -22,6 +22,12 @@ double alarms_ask_slurm(void);
 void alarms_init(alarms *self, double began, double time_limit, double interval,
                  double job_seconds);
 
+/* The next checkpoint is due within these seconds. */
+void alarms_hasten_checkpoint(alarms *self, double seconds);
+
+/* The run has waited for its turn, which counts for neither its time limit nor its checkpoints. */
+void alarms_postpone(alarms *self, double seconds);
+
 /* Why the run should stop now, given that it must first write `unsaved_bytes`; or NULL. */
 const char *alarms_reason_to_stop(const alarms *self, uint64_t unsaved_bytes);
 

@@ -34,8 +34,7 @@ typedef struct {
     double searching_since;
     double stall_seconds;
     double stop_file_read_at;
-    bool set_aside;          /* by a batch */
-    bool merge_commits;      /* the run is complete, but its last commit was left out */
+    bool set_aside;          /* for the options' patience */
     uint32_t unmet_wishes;   /* of all ranks, when the last round ended */
     const char *stop_reason; /* NULL until this rank has one */
     failure failure_aside;   /* of the search, while the ranks were busy with a commit */
@@ -63,19 +62,30 @@ CHECKED bool attempt_checkpoint(attempt *self, bool stopping, failure *error);
 /* checkpoint.c: at the end of a round, brings all ranks' counts and best to the leader. */
 CHECKED bool attempt_close_round(attempt *self, failure *error);
 
-/* checkpoint.c: between rounds, makes all ranks' results durable and commits them. */
-CHECKED bool attempt_commit_results(attempt *self, run_state state, failure *error);
-
-/* checkpoint.c: the leader commits its state as it stands. */
+/* commits.c: the leader commits its state as it stands. */
 CHECKED bool attempt_commit(attempt *self, run_state state, failure *error);
+
+/* commits.c: before the search, commits or brings the first checkpoint forward. */
+CHECKED bool attempt_commit_start(attempt *self, failure *error);
+
+/* commits.c: between rounds, commits all ranks' results, which finds the best and its witness. */
+CHECKED bool attempt_commit_best(attempt *self, failure *error);
+
+/* commits.c: after the last round, completes the run and merges it. */
+CHECKED bool attempt_finish(attempt *self, failure *error);
+
+/* commits.c: merges a run that was committed as complete, unless it is to keep its parts. */
+CHECKED bool attempt_merge(attempt *self, failure *error);
+
+/* The rest are not collective. */
 
 /* Seconds of running so far, over all attempts. */
 double attempt_seconds(const attempt *self);
 
+/* The part of those that was spent searching. Only during attempt_search. */
+double attempt_search_seconds(const attempt *self);
+
 /* The leader records an event in the run's history. */
 void attempt_note(attempt *self, event_kind kind, double duration, double held);
-
-/* loop.c: whether a batch would set the run aside after this much more searching. */
-bool attempt_outlasts_patience(const attempt *self, double more_seconds);
 
 #endif

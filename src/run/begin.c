@@ -110,7 +110,7 @@ bool attempt_begin(attempt *self, failure *error)
     self->stall_seconds = options->stall_seconds > 0 ? options->stall_seconds : USUAL_STALL_SECONDS;
 
     /* A batch asks once for all its small runs. */
-    bool asks = self->leader && options->concurrent_runs <= 1;
+    bool asks = self->leader && (options->slot == NULL || options->slot->runs == 1);
     double job_seconds = asks ? alarms_ask_slurm() : (double)INFINITY;
     cluster_broadcast(self->ranks, 0, &job_seconds, sizeof job_seconds);
     alarms_init(&self->alarms, self->began, options->time_limit_seconds,

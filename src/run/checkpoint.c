@@ -23,6 +23,11 @@ double attempt_seconds(const attempt *self)
     return self->seconds_before + clock_now() - self->began;
 }
 
+double attempt_search_seconds(const attempt *self)
+{
+    return self->state.outcome.figures.search_seconds + clock_now() - self->searching_since;
+}
+
 void attempt_note(attempt *self, event_kind kind, double duration, double held)
 {
     if (self->leader)
@@ -63,17 +68,6 @@ static void add_counts(item_counts *sum, const item_counts *more)
     sum->disk += more->disk;
 }
 
-/* Returns where the bytes of the parts end. */
-static const char *list_parts(manifest *state, const char *next, size_t count)
-{
-    for (size_t i = 0; i < count; i++, next += sizeof(store_part)) {
-        store_part part;
-        memcpy(&part, next, sizeof part);
-        LIST_ADD(state->parts, part);
-    }
-    return next;
-}
-
 /* Returns where the next report starts. */
 static const char *absorb_report(attempt *self, const char *next)
 {
@@ -91,7 +85,13 @@ static const char *absorb_report(attempt *self, const char *next)
     int128 *cells = alloc_copy(next, cell_bytes);
     totals_merge(&outcome->totals, cells);
     free(cells);
-    return list_parts(state, next + cell_bytes, report.part_count);
+    next += cell_bytes;
+    for (size_t i = 0; i < report.part_count; i++, next += sizeof(store_part)) {
+        store_part part;
+        memcpy(&part, next, sizeof part);
+        LIST_ADD(state->parts, part);
+    }
+    return next;
 }
 
 static bool absorb_reports(attempt *self, const char *reports, size_t size, failure *error)
@@ -156,24 +156,6 @@ static void count_search_time(attempt *self)
     self->searching_since = now;
 }
 
-bool attempt_commit(attempt *self, run_state state, failure *error)
-{
-    run_figures *figures = &self->state.outcome.figures;
-    figures->state = state;
-    figures->total_seconds = attempt_seconds(self);
-    if (state == RUN_COMPLETE) {
-        figures->fraction_done = 1;
-        figures->seconds_left = 0;
-        /* A batch's runs queue for HDF5, and with no results the merge writes the same again. */
-        self->merge_commits = self->options->slot != NULL && self->state.parts.count == 0 &&
-                              !self->options->keep_parts;
-        if (self->merge_commits)
-            return true;
-    }
-    bool committed = !self->leader || store_commit(self->store, &self->state, error);
-    return cluster_agree(self->ranks, committed, "the commit", error);
-}
-
 static bool save_own_work(attempt *self, bool stopping, part_list *parts, uint64_t *bytes,
                           double *held, failure *error)
 {
@@ -219,20 +201,4 @@ bool attempt_close_round(attempt *self, failure *error)
     bool paused = error->status == STATUS_OK && search_pause(&self->search, error);
     count_search_time(self);
     return report_to_leader(self, paused, &(part_list){0}, false, error);
-}
-
-bool attempt_commit_results(attempt *self, run_state state, failure *error)
-{
-    part_list parts = {0};
-    bool sealed = store_seal_results(self->store, &parts, error) &&
-                  (parts.count == 0 || store_sync(self->store, error));
-    sealed = cluster_agree(self->ranks, sealed, "the other ranks to save their results", error);
-    if (sealed) {
-        size_t size = 0;
-        char *all = cluster_gather(self->ranks, parts.at, parts.count * sizeof *parts.at, &size);
-        list_parts(&self->state, all, size / sizeof *parts.at);
-        free(all);
-    }
-    free(parts.at);
-    return sealed && attempt_commit(self, state, error);
 }

@@ -4,6 +4,7 @@ libspillway_a_SOURCES += \
 	src/run/attempt.h \
 	src/run/begin.c \
 	src/run/checkpoint.c \
+	src/run/commits.c \
 	src/run/descent.c \
 	src/run/descent.h \
 	src/run/forecast.c \

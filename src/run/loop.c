@@ -21,13 +21,6 @@
 
 #define STOP_FILE_SECONDS 0.2
 
-bool attempt_outlasts_patience(const attempt *self, double more_seconds)
-{
-    const batch_slot *slot = self->options->slot;
-    double searched = self->state.outcome.figures.search_seconds + more_seconds;
-    return slot != NULL && slot->patience_seconds > 0 && searched > slot->patience_seconds;
-}
-
 /* This rank's reasons for a cut, as WISH_ bits. */
 static uint32_t gather_wishes(attempt *self)
 {
@@ -40,7 +33,8 @@ static uint32_t gather_wishes(attempt *self)
         self->stop_file_read_at = now;
         self->stop_reason = store_stop_requested(self->store) ? "`spillway stop`" : NULL;
     }
-    if (self->stop_reason == NULL && attempt_outlasts_patience(self, now - self->searching_since)) {
+    double patience = self->options->patience_seconds;
+    if (self->stop_reason == NULL && patience > 0 && attempt_search_seconds(self) > patience) {
         self->stop_reason = "the smaller runs of the batch";
         self->set_aside = true;
     }
@@ -84,7 +78,7 @@ static trade_news search_until_verdict(attempt *self, market *trading, failure *
         own->harvest.bound = LESSER(own->harvest.bound, news.view.bound);
         if (self->leader)
             progress_update(&self->progress, &self->state, self->store, &news.view,
-                            attempt_seconds(self));
+                            attempt_seconds(self), attempt_search_seconds(self));
         if (news.verdict != VERDICT_SEARCH)
             return news;
         /* Running dry is an event too: the answers to the rank's requests will come soon. */
@@ -168,13 +162,12 @@ static bool search_round(attempt *self, market *trading, bool *stopped, failure 
     return true;
 }
 
-/* The run's time limit does not run meanwhile. */
 static void await_turn(attempt *self, sem_t *turns)
 {
     double began = clock_now();
     while (sem_wait(turns) != 0 && errno == EINTR)
         continue;
-    self->alarms.limit_at += clock_now() - began;
+    alarms_postpone(&self->alarms, clock_now() - began);
 }
 
 bool attempt_search(attempt *self, bool *stopped, failure *error)

@@ -186,14 +186,15 @@ bool placement_open(cluster *ranks, const run_options *options, device **opened,
                     memory_budget *budget, failure *error)
 {
     rank_place place = {0};
+    uint32_t runs = 1;
     if (options->slot == NULL) {
         TRY(open_device(ranks, options, &place, opened, error));
     } else {
         TRY(fill_slot(ranks, options, error));
         *opened = options->slot->device;
         place = options->slot->place;
+        runs = options->slot->runs;
     }
-    uint32_t runs = GREATER(options->concurrent_runs, 1);
     budget_request request = {options->device_memory, options->host_memory,
                               place.device_sharers * runs, place.node_ranks * runs};
     *budget = budget_decide(*opened, &request);

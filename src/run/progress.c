@@ -101,7 +101,7 @@ static void update_estimate(const progress *self, run_figures *figures, const cl
 }
 
 void progress_update(progress *self, manifest *state, store *files, const cluster_view *view,
-                     double seconds)
+                     double seconds, double search_seconds)
 {
     /* Just after a checkpoint, the view is older than the ranks' reports. */
     if (view->number == 0 || view->load.steps < self->steps_sampled)
@@ -117,8 +117,7 @@ void progress_update(progress *self, manifest *state, store *files, const cluste
         figures.counts.stepped = (int128)(self->steps_before + view->load.steps);
         figures.counts.pending = (int128)view->load.pending;
         figures.best = self->best;
-        figures.search_seconds =
-            fmin(figures.search_seconds + seconds - figures.total_seconds, seconds);
+        figures.search_seconds = search_seconds;
         figures.total_seconds = seconds;
         store_publish(files, &figures);
         self->published_at = seconds;

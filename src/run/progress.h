@@ -24,7 +24,7 @@ void progress_expect(progress *self, double steps);
 
 /* Does whichever of the three is due at this second of the run. */
 void progress_update(progress *self, manifest *state, store *files, const cluster_view *view,
-                     double seconds);
+                     double seconds, double search_seconds);
 
 /* Adds a sample from the ranks' latest reports. */
 void progress_sample_reports(progress *self, manifest *state, double seconds);

@@ -1,7 +1,6 @@
-/* The life of an attempt: begin, search round after round, and merge the finished run. */
+/* The life of an attempt: begin, search round after round, and finish. */
 #include "config.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -194,7 +193,7 @@ static bool find_next_round(attempt *self, bool *again, failure *error)
     if (!plan.has_rounds)
         return true;
     if (plan.needs_commit)
-        TRY(attempt_commit_results(self, RUN_RUNNING, error));
+        TRY(attempt_commit_best(self, error));
     TRY(cluster_agree(self->ranks, !self->leader || lead_next_round(self, again, error),
                       "the next round", error));
     cluster_broadcast(self->ranks, 0, again, sizeof *again);
@@ -220,11 +219,9 @@ static bool begin_searching(attempt *self, failure *error)
     free(state->versions);
     state->versions = alloc_format("%s; %s; %s", PACKAGE_STRING, cluster_library(), identity->name);
     progress_init(&self->progress, state, self->ticket.attempt, attempt_seconds(self),
-                  self->options->concurrent_runs > 0);
+                  self->options->slot != NULL);
     attempt_note(self, EVENT_START, 0, 0);
-    /* A batch's short try at a run ends in a commit soon enough. */
-    bool short_try = attempt_outlasts_patience(self, INFINITY);
-    return short_try || attempt_commit(self, RUN_RUNNING, error);
+    return attempt_commit_start(self, error);
 }
 
 static bool search_rounds(attempt *self, failure *error)
@@ -238,31 +235,22 @@ static bool search_rounds(attempt *self, failure *error)
         TRY(find_next_round(self, &again, error));
         TRY(!again || start_later_round(self, error));
     }
-    attempt_note(self, EVENT_COMPLETE, 0, 0);
-    return attempt_commit_results(self, RUN_COMPLETE, error);
-}
-
-static bool merge(attempt *self, failure *error)
-{
-    cluster *ranks = self->ranks;
-    void *plan = NULL;
-    size_t size = 0;
-    bool begun = !self->leader || store_begin_merge(self->store, &self->state, &plan, &size, error);
-    TRY(cluster_agree(ranks, begun, "the merge to begin", error));
-    cluster_broadcast_block(ranks, 0, &plan, &size);
-    if (plan == NULL)
-        return !self->merge_commits || store_commit(self->store, &self->state, error);
-    bool copied =
-        store_merge_share(self->store, plan, cluster_rank(ranks), cluster_size(ranks), error);
-    free(plan);
-    TRY(cluster_agree(ranks, copied, "the merge", error));
-    return cluster_agree(ranks, !self->leader || store_end_merge(self->store, &self->state, error),
-                         "the merge to end", error);
+    /* The merge has use for the memory. */
+    search_close(&self->search);
+    log_clear_progress();
+    return attempt_finish(self, error);
 }
 
 static bool is_complete(const attempt *self)
 {
     return self->state.outcome.figures.state == RUN_COMPLETE;
+}
+
+static bool has_outlasted_patience(const attempt *self)
+{
+    double patience = self->options->patience_seconds;
+    return patience > 0 && self->seconds_before > 0 &&
+           self->state.outcome.figures.search_seconds > patience;
 }
 
 bool run_execute(cluster *ranks, const run_options *options, run_result *result, failure *error)
@@ -275,17 +263,17 @@ bool run_execute(cluster *ranks, const run_options *options, run_result *result,
 
     bool succeeded = attempt_begin(self, error);
     bool unfinished = succeeded && !is_complete(self);
-    self->set_aside = unfinished && self->seconds_before > 0 && attempt_outlasts_patience(self, 0);
+    self->set_aside = unfinished && has_outlasted_patience(self);
     bool needed_device = unfinished && !self->set_aside;
     if (needed_device)
         succeeded = search_rounds(self, error);
+    else if (succeeded && !unfinished)
+        succeeded = attempt_merge(self, error);
     log_clear_progress();
     search_close(&self->search);
     input_close(self->input);
     if (options->slot == NULL)
         device_close(self->step.device);
-    if (succeeded && is_complete(self) && !self->state.merged && !options->keep_parts)
-        succeeded = merge(self, error);
     store_close(self->store);
 
     *result = (run_result){.state = self->state,

@@ -30,10 +30,10 @@ typedef struct {
 
 /* What a batch lends to the runs that one thread makes, each on cluster_alone(). */
 typedef struct {
-    rank_place place;        /* of the rank that this process works for */
-    uint32_t searches;       /* how many of the concurrent runs divide the processors */
-    sem_t *turns;            /* starts at `searches` */
-    double patience_seconds; /* a run that has searched for longer is set aside; 0 for never */
+    rank_place place;  /* of the rank that this process works for */
+    uint32_t runs;     /* at once in this process, which divide its memory */
+    uint32_t searches; /* how many of those divide the processors */
+    sem_t *turns;      /* starts at `searches` */
 
     /* The latest run's device and what it was opened for. The batch closes it. */
     device *device;
@@ -54,9 +54,8 @@ typedef struct {
 
     backend_kind backend;
     uint32_t threads;
-    double gpu_share;         /* a fraction */
-    uint32_t concurrent_runs; /* in a batch: how many share this process's device and memory */
-    batch_slot *slot;         /* NULL outside a batch */
+    double gpu_share; /* a fraction */
+    batch_slot *slot; /* NULL outside a batch */
     step_tuning tuning;
     search_order order;
     memory_cap device_memory, host_memory;
@@ -64,13 +63,15 @@ typedef struct {
     bool keep_parts;
 
     double checkpoint_seconds, time_limit_seconds, stall_seconds;
+    double first_commit_seconds; /* of searching before the attempt's first commit, at most */
+    double patience_seconds;     /* a run that has searched for longer in all is set aside */
 } run_options;
 
 typedef struct {
     manifest state;     /* the last commit; on rank 0 alone */
     workload *workload; /* for workload_present; on rank 0 alone, and NULL if it was not needed */
     bool complete;      /* on every rank; false if the run stopped and can be resumed */
-    bool set_aside;     /* it stopped for the slot's patience */
+    bool set_aside;     /* it stopped for `patience_seconds` */
     bool needed_device; /* it was set up and not yet complete; valid after a failure too */
 } run_result;
 

@@ -18,24 +18,10 @@
 /* A step that never returns holds up its neighbours. One that is only slow gets a second try. */
 #define STALL_SECONDS_AMONG_OTHERS 20.0
 
-/* ---- One run ---- */
+/* Most runs are over by then, or have been set aside, and so are written only once. */
+#define FIRST_COMMIT_SECONDS 3.0
 
-/* The batch's caps are for all of a rank's runs together. */
-static arguments defaults_of(const arguments *options)
-{
-    run_options run = options->run;
-    memory_cap *caps[] = {&run.device_memory, &run.host_memory};
-    for (size_t i = 0; run.concurrent_runs > 1 && i < COUNT_OF(caps); i++) {
-        caps[i]->bytes = (caps[i]->bytes + run.concurrent_runs - 1) / run.concurrent_runs;
-        caps[i]->fraction /= run.concurrent_runs;
-    }
-    if (run.slot != NULL && run.threads > 0)
-        run.threads = GREATER(run.threads / run.slot->searches, 1);
-    if (run.concurrent_runs > 1 && run.stall_seconds == 0)
-        run.stall_seconds = STALL_SECONDS_AMONG_OTHERS;
-    run.time_limit_seconds = 0;
-    return (arguments){.run = run};
-}
+/* ---- One run ---- */
 
 static void apply_order(const arguments *options, const letter *order, arguments *line)
 {
@@ -43,6 +29,7 @@ static void apply_order(const arguments *options, const letter *order, arguments
     run->output = letter_text(order);
     bool replaces = order->kind == ORDER_BEGIN && (options->force || line->force);
     run->start = replaces ? START_REPLACE : START_NEW_OR_CONTINUE;
+    run->first_commit_seconds = order->kind == ORDER_BEGIN ? FIRST_COMMIT_SECONDS : 0;
 
     double own = run->time_limit_seconds;
     double left = own > 0 ? own - order->seconds : (double)INFINITY;
@@ -80,7 +67,8 @@ void worker_run(cluster *ranks, const arguments *options, const letter *order, m
     const char *path = letter_text(order);
     const char *text = strchr(path, 0) + 1;
     char *record = alloc_format("spillway run %s", text);
-    parsed_line line = {.given = defaults_of(options)};
+    parsed_line line = {.given.run = options->run};
+    line.given.run.time_limit_seconds = 0;
     line.given.run.command = record;
     run_result result = {0};
     failure error = {0};
@@ -133,17 +121,32 @@ static bool serve_order(worker *self, cluster *alone, const arguments *options)
     return served;
 }
 
+/* What the batch was given is for all of a rank's runs together. */
+static void divide_among_runs(run_options *run, const batch_slot *slot)
+{
+    memory_cap *caps[] = {&run->device_memory, &run->host_memory};
+    for (size_t i = 0; i < COUNT_OF(caps); i++) {
+        caps[i]->bytes = (caps[i]->bytes + slot->runs - 1) / slot->runs;
+        caps[i]->fraction /= slot->runs;
+    }
+    if (run->threads > 0)
+        run->threads = GREATER(run->threads / slot->searches, 1);
+    if (slot->runs > 1 && run->stall_seconds == 0)
+        run->stall_seconds = STALL_SECONDS_AMONG_OTHERS;
+}
+
 static void *serve_orders(void *argument)
 {
     worker *self = argument;
     batch_slot slot = {.place = self->terms.place,
+                       .runs = self->terms.runs,
                        .searches = self->terms.searches,
-                       .turns = &self->turns,
-                       .patience_seconds = self->terms.patience_seconds};
+                       .turns = &self->turns};
     arguments options = *self->options;
     options.run.slot = &slot;
-    options.run.concurrent_runs = self->terms.runs;
+    options.run.patience_seconds = self->terms.patience_seconds;
     options.run.time_limit_seconds = 0; /* the rank sees to it */
+    divide_among_runs(&options.run, &slot);
     cluster *alone = cluster_alone();
     while (serve_order(self, alone, &options))
         continue;
