@@ -1,15 +1,20 @@
 #include "device/device.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/machine.h"
 
 /* Runs with data of their own size leave small blocks that nobody asks for again. */
 #define MOST_SPARES 256
+
+/* The card is idle for about this long between two turns. */
+#define TURN_WAIT_SECONDS 30e-6
 
 static spare_block remove_spare(device *self, size_t index)
 {
@@ -54,6 +59,8 @@ void device_close(device *self)
         return;
     trim_spares(self, 0);
     free(self->spares.at);
+    if (self->turns != NULL)
+        sem_close(self->turns);
     self->methods->close(self);
 }
 
@@ -128,6 +135,27 @@ bool device_copy(device *self, copy_direction direction, void *to, const void *f
 {
     self->methods->copy(self, direction, to, from, size);
     return self->methods->finish_copies(self, error);
+}
+
+void device_join_turns(device *self, const char *name)
+{
+    sem_t *turns = sem_open(name, O_CREAT, S_IRUSR | S_IWUSR, 1);
+    self->turns = turns != SEM_FAILED ? turns : NULL;
+}
+
+void device_forget_turns(const char *name)
+{
+    sem_unlink(name);
+}
+
+bool device_take_turn(device *self)
+{
+    if (self->turns == NULL)
+        return true;
+    self->has_turn = sem_trywait(self->turns) == 0;
+    if (!self->has_turn)
+        clock_sleep(TURN_WAIT_SECONDS);
+    return self->has_turn;
 }
 
 /* The libraries' own exit handlers would wait for the launch. */

@@ -3,6 +3,8 @@
 #ifndef DEVICE_DEVICE_H
 #define DEVICE_DEVICE_H
 
+#include <semaphore.h>
+
 #include "base/alloc.h"
 #include "base/target.h"
 #include "scheduler/launch.h"
@@ -79,6 +81,9 @@ struct device {
     bool has_neighbours;
     uint64_t spare_limit, spare_bytes;
     LIST(spare_block) spares; /* oldest first */
+
+    sem_t *turns;  /* see device_join_turns; NULL without that */
+    bool has_turn; /* which the next launch passes on when it ends */
 };
 
 /* How many GPUs this process sees: 0 without a card or a driver, or in a build without CUDA.
@@ -108,6 +113,15 @@ void device_release_host(device *self, void *memory, size_t size);
 /* One copy, and all before it, to the end. */
 CHECKED bool device_copy(device *self, copy_direction direction, void *to, const void *from,
                          size_t size, failure *error);
+
+/* A GPU that switches between the launches of several processes loses an eighth of its time, so the
+ * ranks on one card take turns at their long launches. All of them join under one `name`, and then
+ * all forget it. A rank that cannot join does without turns. */
+void device_join_turns(device *self, const char *name);
+void device_forget_turns(const char *name);
+
+/* False, after a short wait, if it is another rank's turn. Otherwise a launch must follow. */
+bool device_take_turn(device *self);
 
 /* Gives up on a launch that will not end. The process can then leave only by exit(). */
 void device_abandon(device *self);

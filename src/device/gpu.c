@@ -200,6 +200,20 @@ static bool mark_time(gpu *self, cudaEvent_t event, failure *error)
            runtime_ok(cudaEventRecord(event, self->launches), "cannot time a launch", error);
 }
 
+static void end_turn(void *turns)
+{
+    sem_post(turns);
+}
+
+/* The stream does it, because this rank may be writing a file when its launch ends. */
+static bool pass_turn_on(gpu *self, failure *error)
+{
+    bool had_turn = self->base.has_turn;
+    self->base.has_turn = false;
+    return !had_turn || runtime_ok(cudaLaunchHostFunc(self->launches, end_turn, self->base.turns),
+                                   "cannot share the GPU", error);
+}
+
 static bool gpu_start(device *base, const spw_launch *launch, failure *error)
 {
     gpu *self = (gpu *)base;
@@ -208,7 +222,7 @@ static bool gpu_start(device *base, const spw_launch *launch, failure *error)
     return mark_time(self, self->began, error) &&
            launch_kernel(self, self->work, blocks, build->block_threads, build->shared_bytes,
                          launch, error) &&
-           mark_time(self, self->ended, error);
+           mark_time(self, self->ended, error) && pass_turn_on(self, error);
 }
 
 static double gpu_time_launch(device *base)

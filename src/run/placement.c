@@ -16,6 +16,7 @@
 typedef struct {
     char host[72];
     device_identity identity;
+    uint64_t process;   /* after the survey, that of the first rank on the same device */
     uint64_t node_gpus; /* that the job has on this node, as far as this rank can tell */
 } seat;
 
@@ -33,6 +34,7 @@ static bool gpu_was_allotted(void)
 static bool choose_seat(uint32_t node_rank, backend_kind backend, seat *own, failure *error)
 {
     gethostname(own->host, sizeof own->host - 1);
+    own->process = (uint64_t)getpid();
     uint32_t visible = 0;
     if (backend == BACKEND_AUTO || backend == BACKEND_GPU)
         TRY(device_count_gpus(&visible, error));
@@ -67,6 +69,13 @@ static uint32_t count_sharers(const seat *seats, int size, const seat *own)
     for (int rank = 0; rank < size; rank++)
         sharers += compare_devices(&seats[rank], own) == 0;
     return sharers;
+}
+
+static const seat *first_sharer(const seat *seats, const seat *own)
+{
+    while (compare_devices(seats, own) != 0)
+        seats++;
+    return seats;
 }
 
 static uint64_t gpus_of_job(void)
@@ -135,6 +144,7 @@ static bool survey(cluster *ranks, backend_kind backend, const batch_slot *slot,
                       error));
     seat *seats = cluster_gather_all(ranks, own, sizeof *own);
     uint32_t sharers = count_sharers(seats, size, own);
+    own->process = first_sharer(seats, own)->process;
     *place = slot != NULL ? slot->place
                           : (rank_place){node_rank, (uint32_t)cluster_node_size(ranks), sharers};
     bool sound = own->identity.backend != BACKEND_GPU || sharers == 1 ||
@@ -165,7 +175,19 @@ static bool open_device(cluster *ranks, const run_options *options, rank_place *
             ? device_open_gpu(&own.identity, share, opened, error)
             : device_open_cpu(&own.identity, options->threads > 0 ? options->threads : usual,
                               opened, error);
-    return cluster_agree(ranks, started, "the devices to start", error);
+
+    /* Ranks that each leave part of the card may run side by side, under MPS. */
+    bool takes_turns = started && own.identity.backend == BACKEND_GPU && options->slot == NULL &&
+                       place->device_sharers > 1 && options->gpu_share == 0;
+    char *turns =
+        alloc_format("/spillway-%s-%s", units_decimal(own.process).text, own.identity.uuid);
+    if (takes_turns)
+        device_join_turns(*opened, turns);
+    started = cluster_agree(ranks, started, "the devices to start", error);
+    if (takes_turns)
+        device_forget_turns(turns);
+    free(turns);
+    return started;
 }
 
 static bool fill_slot(cluster *ranks, const run_options *options, failure *error)

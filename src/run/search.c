@@ -154,9 +154,10 @@ bool search_launch(search *self, failure *error)
         return true;
     if (self->harvest.goal.keep > 1)
         TRY(harvest_fetch(&self->harvest, error));
+    if (!device_take_turn(self->crew.device))
+        return true;
 
-    /* First items are the oldest of all. Claims can pass their count, so that stays far from 2^64.
-     */
+    /* First items are the oldest. Claims can pass their count, so that stays far from 2^64. */
     spw_launch *launch = &self->crew.launch;
     bool first_before_queue = has_first && self->queue.direction > 0;
     TRY(queue_arm(&self->queue, !first_before_queue, launch, error));

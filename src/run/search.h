@@ -61,7 +61,7 @@ void search_add_part(search *self, const store_part *part);
 uint64_t search_pending(const search *self);
 bool search_has_work(const search *self);
 
-/* Starts a launch of the search, if the device has anything to do. */
+/* Starts a launch of the search, if the device has anything to do and it is this rank's turn. */
 CHECKED bool search_launch(search *self, failure *error);
 
 /* The host's work while the device runs: results out, input in, the queue between its tiers. */
