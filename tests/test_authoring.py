@@ -242,14 +242,19 @@ def test_a_run_of_a_builtin_outlives_an_upgrade(spillway, write_workload):
     def install(source):
         spillway("build", write_workload(source, "tree.c"), "-o", "kernels/workloads/tree.so")
 
-    def run(*words, status):
-        return spillway.start_command(program, *words, "--time-limit", "0.05s").wait(status)
+    def run(*words, status=0):
+        return spillway.start_command(program, *words).wait(status)
 
+    brief = ("--time-limit", "0.05s")
+    finish = ("run", "tree", "-o", "done.h5", "--resume", "--json")
     install(tree())
-    run("run", "tree", "-n", 60, "-o", "t.h5", status=75)
+    run("run", "tree", "-n", 60, "-o", "t.h5", *brief, status=75)
+    run(*finish)
     install(tree(weight="2"))
     assert "the Spillway that began the run" in run("resume", "t.h5", status=2).stderr
-    run("resume", "t.h5", "--stored-source", status=75)
+    run("resume", "t.h5", "--stored-source", *brief, status=75)
+    assert run(*finish).json["totals"] == {"leaves": 2**6}
+    assert "without -n" in run(*finish, "-n", 7, status=2).stderr
 
 
 def test_a_stored_define_that_could_be_code_needs_consent(spillway, write_workload):

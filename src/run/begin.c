@@ -52,12 +52,17 @@ static bool continue_stored(attempt *self, const problem *parsed, failure *error
     if (options->input != NULL ? !had_input : parsed != NULL && had_input)
         return REFUSE(error, "%s was begun %s --input", options->output,
                       had_input ? "with" : "without");
-    if (parsed != NULL)
-        return workload_check_same(&state->problem, parsed, error);
 
     /* A finished run needs its workload only to present the answer. */
-    failure unneeded = {0};
     bool complete = state->outcome.figures.state == RUN_COMPLETE;
+    if (parsed != NULL && complete && workload_is_other_release(&state->problem, parsed)) {
+        workload_close(self->workload);
+        self->workload = NULL;
+        return workload_check_same_options(&state->problem, parsed, error);
+    }
+    if (parsed != NULL)
+        return workload_check_same(&state->problem, parsed, error);
+    failure unneeded = {0};
     return workload_reopen(&state->problem, options->workload.name, options->stored_source,
                            &self->workload, complete ? &unneeded : error) ||
            complete;

@@ -242,6 +242,21 @@ bool workload_parse(const workload *self, const word_list *words, problem *parse
     return false;
 }
 
+bool workload_is_other_release(const problem *stored, const problem *parsed)
+{
+    const problem_settings *before = &stored->settings;
+    const problem_settings *now = &parsed->settings;
+    bool are_builtin = before->workload_path[0] == 0 && now->workload_path[0] == 0;
+    return are_builtin && strcmp(before->workload, now->workload) == 0 &&
+           !sources_check_files(stored, parsed, &(failure){0});
+}
+
+bool workload_check_same_options(const problem *stored, const problem *parsed, failure *error)
+{
+    return sources_check_defines(stored, parsed, error) &&
+           options_check_same(stored, parsed, error);
+}
+
 bool workload_check_same(const problem *stored, const problem *parsed, failure *error)
 {
     /* The same source under another name is the same workload. */
@@ -252,8 +267,7 @@ bool workload_check_same(const problem *stored, const problem *parsed, failure *
         return REFUSE(error, "the run is of the workload %s, not %s; choose another output file",
                       stored->settings.workload, parsed->settings.workload);
     }
-    return sources_check_defines(stored, parsed, error) &&
-           options_check_same(stored, parsed, error);
+    return workload_check_same_options(stored, parsed, error);
 }
 
 typedef struct {

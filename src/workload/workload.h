@@ -45,6 +45,11 @@ CHECKED bool workload_parse(const workload *self, const word_list *words, proble
 
 /* Refuses, naming the difference, unless both have the same workload, defines and options. */
 CHECKED bool workload_check_same(const problem *stored, const problem *parsed, failure *error);
+/* The same for the defines and options alone. */
+CHECKED bool workload_check_same_options(const problem *stored, const problem *parsed,
+                                         failure *error);
+/* Whether both are of one built-in, whose source differs between them. */
+bool workload_is_other_release(const problem *stored, const problem *parsed);
 
 /* Call spw_setup, spw_next_round and spw_present. `seconds` is the time that the set-up took after
  * it last read from a file. Another round raises the problem's `round`. */
