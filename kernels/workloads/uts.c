@@ -94,7 +94,8 @@ SPW_INLINE void push_later_siblings(spw_context *context, const siblings *item)
 /* Visits the first of the siblings. A childless root stands in as its own only sibling. */
 SPW_INLINE void spw_step(spw_context *context, const siblings *item)
 {
-    push_later_siblings(context, item);
+    if (SEPARATE == 1)
+        push_later_siblings(context, item);
 
     siblings below;
     sha1_of_child(below.state, item->state, item->first,
@@ -117,5 +118,8 @@ SPW_INLINE void spw_step(spw_context *context, const siblings *item)
             spw_push(context, &below);
         }
     }
+    /* Rare, and last, so that the compiler knows where each child goes. */
+    if (SEPARATE > 1 && item->first < item->last)
+        push_later_siblings(context, item);
 }
 #endif

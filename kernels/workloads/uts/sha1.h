@@ -33,7 +33,9 @@ SPW_INLINE void sha1_of_block(uint32_t *digest, const uint32_t *five, uint32_t s
                          : t / 20 == 2 ? (b & c) | (d & (b | c))
                                        : b ^ c ^ d;
         uint32_t unit = t >= FIRST_MULTIPLIED ? one : 1;
-        uint32_t sum = mixed * unit + ((schedule[t] * unit + e) * unit + constants[t / 20]);
+        /* A known constant would be added last, and part the rotation from its addition. */
+        uint32_t constant = constants[t / 20] ^ (unit - 1);
+        uint32_t sum = mixed * unit + (schedule[t] * unit + (e + constant));
         uint32_t fresh = spw_rotate_left(a, 5) + sum;
         e = d;
         d = c;
