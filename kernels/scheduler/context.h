@@ -47,13 +47,14 @@ struct spw_context {
     uint32_t has_next; /* a bool would be packed with others, and cost instructions */
     int32_t lane_top;  /* in bytes from lane_stack */
     char *lane_stack;
+    uint32_t *top; /* this worker's in the block's memory, during steps in lockstep */
 
     /* The running step, by lane. */
     uint32_t width;
     uint32_t owner;   /* the warp whose item it is */
     uint32_t push_at; /* a position on the owner's stack; each engine says which */
     uint32_t pushes, keeps;
-    bool halt; /* the worker must leave after this step */
+    uint32_t halt; /* unless 0, the worker must leave after this step */
     int64_t bound;
 
     /* Counts for this launch, by lane. */
@@ -70,6 +71,14 @@ SPW_INLINE void spw_stop_all(spw_context *context)
     spw_store(&context->launch->control->stop, 1);
 }
 
+/* Whether so many workers wait that items are worth sharing as soon as they appear. A few are found
+ * soon enough anyway, and thousands who raced for them at every step would choke on one cache line.
+ */
+SPW_INLINE bool spw_is_scarce(const spw_launch *launch, uint32_t busy)
+{
+    return 4 * busy < 3 * launch->workers;
+}
+
 SPW_INLINE void spw_fail(spw_context *context, const char *message, int64_t value)
 {
     spw_control *control = context->launch->control;
@@ -80,11 +89,15 @@ SPW_INLINE void spw_fail(spw_context *context, const char *message, int64_t valu
     context->halt = true;
 }
 
+/* A bit of `halt`. The failure is raised when the worker leaves, as that is too much code to have
+ * at every push. */
+#define SPW_OVERPUSHED 2U
+
 /* Counts a push, and says whether the room that was reserved for the step holds it. */
 SPW_INLINE bool spw_may_push(spw_context *context)
 {
     if (context->pushes + 1 > (uint32_t)(SPW_PUSHES)) {
-        spw_fail(context, "a step pushed more items than SPW_PUSHES allows", SPW_PUSHES);
+        context->halt = SPW_OVERPUSHED;
         return false;
     }
     context->pushes++;

@@ -6,7 +6,7 @@
  *   spw_sync_block              the same for a block; gives whether any thread passed true
  *   spw_load*, spw_store*, spw_fetch_*    single accesses to memory that other blocks share
  *   spw_block_fetch_*           the same for memory that only this block uses
- *   spw_hold_address            an address in shared memory, kept in a register
+ *   spw_hold_*address           an address in shared or device memory, kept in registers
  *   spw_rest, spw_nanoseconds   waiting, and a rough clock */
 #ifndef SCHEDULER_LANES_H
 #define SCHEDULER_LANES_H

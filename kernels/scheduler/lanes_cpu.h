@@ -89,6 +89,11 @@ SPW_INLINE char *spw_hold_address(void *shared, uint32_t lane)
     return shared;
 }
 
+SPW_INLINE void *spw_hold_device_address(void *address)
+{
+    return address;
+}
+
 /* Work usually comes within microseconds. When it does not, the core is left to others. */
 SPW_INLINE void spw_rest_thread(uint32_t looks)
 {

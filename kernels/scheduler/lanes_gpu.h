@@ -32,6 +32,13 @@ SPW_INLINE char *spw_hold_address(void *shared, uint32_t lane)
     return (char *)__cvta_shared_to_generic(spw_shuffle(__cvta_generic_to_shared(shared), lane));
 }
 
+/* The same for an address in device memory that all lanes share. */
+SPW_INLINE void *spw_hold_device_address(void *address)
+{
+    return __cvta_global_to_generic(
+        __shfl_sync(SPW_ALL_LANES, __cvta_generic_to_global(address), 0));
+}
+
 #if __CUDA_ARCH__ >= 800
 #define SPW_WARP_REDUCE(operation, value) __reduce_##operation##_sync(SPW_ALL_LANES, value)
 #endif

@@ -7,7 +7,7 @@
  * turns that count into a height. */
 SPW_INLINE void spw_set_aside(spw_context *context)
 {
-    uint32_t number = spw_block_fetch_add(&context->memory->top[context->warp], 1);
+    uint32_t number = spw_block_fetch_add(context->top, 1);
     spw_copy_slot(spw_stack_slot(context, context->push_at + number), SPW_STACK_STRIDE,
                   context->next->words, 1);
 }
@@ -19,8 +19,14 @@ SPW_INLINE bool spw_seat_wide(spw_context *context);
  * whether this lane did. */
 SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t *steps, uint32_t enough)
 {
-    const uint32_t *top = &context->memory->top[context->warp];
-    uint32_t set_aside = *top;
+    /* Shuffled values stay in registers. The compiler also no longer sees that the lanes share one
+     * `top`, and leaves it to the hardware to combine their additions, which is quicker. */
+    context->top =
+        (uint32_t *)(void *)spw_hold_address(&context->memory->top[context->warp], context->lane);
+    *steps = spw_shuffle(*steps, 0);
+    enough = spw_shuffle(enough, 0);
+
+    uint32_t set_aside = *context->top;
     uint32_t before = spw_popcount(spw_ballot(context->has_next)) + context->count;
     uint32_t stepped = 0;
     uint32_t done = 0;
@@ -32,7 +38,7 @@ SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t *steps, uint32_t
         if (context->has_next)
             spw_step_next(context);
         spw_sync_warp();
-        set_aside = *top;
+        set_aside = *context->top;
         context->count = context->push_at + set_aside;
         stepped += active;
         done++;

@@ -50,7 +50,7 @@ SPW_INLINE void spw_run_thread(const spw_launch *launch, uint32_t block, uint32_
     context.warp = spw_shuffle(thread / SPW_LANES, 0);
     context.owner = context.warp;
     context.worker = block * SPW_BLOCK_WARPS + context.warp;
-    context.stack = spw_stack_of(launch, context.worker);
+    context.stack = (spw_word *)spw_hold_device_address(spw_stack_of(launch, context.worker));
     context.next = &next;
     context.real_cells = real_cells;
     context.bound =

@@ -16,19 +16,13 @@
 /* Where a busy worker looks for idle ones. */
 typedef struct {
     uint32_t group;
-    uint32_t misses; /* looks in a row that found none */
     uint32_t random;
 } spw_lookout;
 
-SPW_INLINE uint32_t spw_groups(spw_context *context)
+SPW_INLINE void spw_look_further(spw_context *context, spw_lookout *lookout)
 {
-    return (context->launch->workers + SPW_GROUP_WORKERS - 1) / SPW_GROUP_WORKERS;
-}
-
-/* Whether some workers are likely to be idle. */
-SPW_INLINE bool spw_others_wait(spw_context *context, const spw_lookout *lookout)
-{
-    return lookout->misses < spw_groups(context);
+    bool more = (lookout->group + 1) * SPW_GROUP_WORKERS < context->launch->workers;
+    lookout->group = more ? lookout->group + 1 : 0;
 }
 
 SPW_INLINE uint32_t spw_some_bit(uint32_t bits, uint32_t random)
@@ -43,13 +37,9 @@ SPW_INLINE uint32_t spw_find_idle(spw_context *context, spw_lookout *lookout)
     uint32_t first_word = lookout->group * SPW_LANES;
     uint32_t bits = spw_load(&context->launch->control->idle[first_word + context->lane]);
     uint32_t words = spw_ballot(bits != 0);
-    if (words == 0) {
-        lookout->group = lookout->group + 1 < spw_groups(context) ? lookout->group + 1 : 0;
-        lookout->misses += spw_others_wait(context, lookout);
+    spw_look_further(context, lookout);
+    if (words == 0)
         return SPW_NOBODY;
-    }
-    lookout->group = 0;
-    lookout->misses = 0;
     lookout->random = lookout->random * 1664525U + 1013904223U;
     uint32_t low_words = words & 0xffffU;
     uint32_t word = low_words != 0
@@ -109,6 +99,7 @@ SPW_INLINE uint32_t spw_share(spw_context *context, spw_lookout *lookout)
     if (given == 0 || !spw_claim_idle(context, taker))
         return 0;
     spw_hand_over(context, taker, given, spacing);
+    lookout->group = 0;
     return given;
 }
 

@@ -7,6 +7,9 @@
  * Wide steps want whole items. */
 #define SPW_STACK_STRIDE (SPW_HAS_WIDE ? 1U : SPW_LANES)
 
+/* A stack has under 2^32 words, unless steps push very many. Its addresses are then cheaper. */
+#define SPW_SHORT_STACKS ((uint64_t)(SPW_PUSHES)*SPW_WORDS < 1U << 24U)
+
 SPW_INLINE spw_word *spw_stack_of(const spw_launch *launch, uint32_t worker)
 {
     return (spw_word *)launch->stacks + (size_t)worker * launch->stack_size * SPW_WORDS;
@@ -16,7 +19,8 @@ SPW_INLINE spw_word *spw_ring_slot(const spw_launch *launch, spw_word *stack, ui
 {
     uint32_t slot = position & (launch->stack_size - 1);
     uint32_t within = slot % SPW_STACK_STRIDE;
-    return stack + (size_t)(slot - within) * SPW_WORDS + within;
+    size_t word = (size_t)(slot - within) * SPW_WORDS + within;
+    return stack + (SPW_SHORT_STACKS ? (uint32_t)word : word);
 }
 
 /* The slot at `height` above the bottom of this worker's stack. */

@@ -204,7 +204,7 @@ SPW_INLINE bool spw_should_split(spw_context *context)
 {
     const spw_launch *launch = context->launch;
     return spw_any(context, spw_lane(context) == 0 && launch->mode == SPW_SEARCH &&
-                                4 * spw_load(&launch->control->busy) < 3 * launch->workers);
+                                spw_is_scarce(launch, spw_load(&launch->control->busy)));
 }
 
 SPW_INLINE void *spw_shared(spw_context *context)

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     spw_activity activity;
     bool input_gone;
+    bool eager; /* ends a quantum as soon as it has items to give */
     uint32_t quantum;
     uint32_t looks;   /* since it went idle */
     uint32_t level;   /* breadth first: the items at the bottom that are older than the rest */
@@ -35,6 +36,7 @@ SPW_INLINE void spw_wait_for_items(spw_context *context, spw_worker *worker)
     if (spw_receive(context) > 0) {
         worker->arrived += context->count;
         worker->activity = SPW_BUSY;
+        worker->eager = true;
     } else if (++worker->looks % SPW_LOOKS_A_STOP_CHECK == 0 &&
                spw_any_lane(context->lane == 0 && spw_load(&context->launch->control->stop) != 0)) {
         worker->activity = SPW_LEFT_IDLE;
@@ -117,24 +119,33 @@ SPW_INLINE void spw_shed(spw_context *context, spw_worker *worker)
 typedef struct {
     uint64_t time;
     uint64_t bound;
-    uint32_t stop;
+    uint32_t stop, busy;
+    uint32_t lane_slots;
 } spw_news;
 
 SPW_INLINE spw_news spw_step_quantum(spw_context *context, spw_worker *worker)
 {
     const spw_launch *launch = context->launch;
-    spw_news news = {spw_nanoseconds(), 0, 0};
+    spw_news news = {.time = spw_nanoseconds(), .lane_slots = (uint32_t)context->lane_slots};
     if (context->lane == 0) {
         news.stop = spw_load(&launch->control->stop);
+        news.busy = spw_load(&launch->control->busy);
         if (SPW_SENSE)
             news.bound = spw_load64((const uint64_t *)&launch->control->bound);
     }
-    uint32_t enough = launch->stack_size - SPW_RESERVE + 1;
-    if (spw_others_wait(context, &worker->lookout))
-        enough = SPW_SURPLUS;
+    uint32_t enough = worker->eager ? SPW_SURPLUS : launch->stack_size - SPW_RESERVE + 1;
     worker->level -= spw_lesser(worker->level, SPW_BATCH);
     spw_engine_run(context, spw_by_levels(context) ? 1 : worker->quantum, enough);
     return news;
+}
+
+/* One that was cut short does not show that a longer one would end in time. */
+SPW_INLINE void spw_fit_quantum(spw_worker *worker, uint32_t steps, uint32_t took)
+{
+    if (took < SPW_SHORT_QUANTUM_NS && steps >= worker->quantum)
+        worker->quantum = spw_lesser(2 * worker->quantum, SPW_MOST_QUANTUM);
+    else if (took > SPW_LONG_QUANTUM_NS)
+        worker->quantum = (worker->quantum + 1) / 2;
 }
 
 SPW_INLINE void spw_end_quantum(spw_context *context, spw_worker *worker, spw_news news)
@@ -145,10 +156,8 @@ SPW_INLINE void spw_end_quantum(spw_context *context, spw_worker *worker, spw_ne
     }
     uint64_t now = spw_nanoseconds();
     uint32_t took = spw_shuffle((uint32_t)(now - news.time), 0);
-    if (took < SPW_SHORT_QUANTUM_NS)
-        worker->quantum = spw_lesser(2 * worker->quantum, SPW_MOST_QUANTUM);
-    else if (took > SPW_LONG_QUANTUM_NS)
-        worker->quantum = (worker->quantum + 1) / 2;
+    spw_fit_quantum(worker, spw_shuffle((uint32_t)context->lane_slots - news.lane_slots, 0), took);
+    worker->eager = spw_is_scarce(context->launch, spw_shuffle(news.busy, 0));
 
     /* After a long quantum the flag that was read before it is stale. */
     if (took > 4 * SPW_LONG_QUANTUM_NS && context->lane == 0)
@@ -192,7 +201,7 @@ SPW_INLINE void spw_take_turns(spw_context *context, spw_worker *worker)
             spw_rest(worker->looks, context->worker < SPW_GROUP_WORKERS);
             continue;
         }
-        spw_news news = {0, 0, 0};
+        spw_news news = {0};
         if (ready)
             news = spw_step_quantum(context, worker);
         spw_engine_serve(context);
@@ -206,8 +215,8 @@ SPW_INLINE void spw_live(spw_context *context)
     const spw_launch *launch = context->launch;
     spw_control *control = launch->control;
     spw_stack_header *header = &launch->headers[context->worker];
-    spw_worker worker = {SPW_LEFT_IDLE,          false, 1, 0, 0, 0, spw_nanoseconds(),
-                         {0, 0, context->worker}};
+    spw_worker worker = {.activity = SPW_LEFT_IDLE, .quantum = 1, .started = spw_nanoseconds()};
+    worker.lookout.random = context->worker;
     if (context->worker < launch->workers) {
         context->bottom = header->bottom;
         context->count = header->count;
@@ -218,6 +227,8 @@ SPW_INLINE void spw_live(spw_context *context)
     }
     spw_take_turns(context, &worker);
 
+    if (context->halt & SPW_OVERPUSHED)
+        spw_fail(context, "a step pushed more items than SPW_PUSHES allows", SPW_PUSHES);
     spw_engine_park(context);
     if (worker.activity == SPW_LEFT_BUSY && context->lane == 0) {
         header->bottom = context->bottom;
