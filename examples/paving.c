@@ -81,9 +81,12 @@ SPW_INLINE void bisect(spw_context *context, const box *whole)
     box upper = *whole;
     lower.depth = upper.depth = whole->depth + 1;
     SPW_UNROLL
-    for (uint32_t axis = 0; axis < 3; axis++)
-        if (axis == (uint32_t)whole->depth % 3)
-            lower.high[axis] = upper.low[axis] = (whole->low[axis] + whole->high[axis]) / 2;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        bool cut = axis == (uint32_t)whole->depth % 3;
+        double middle = (whole->low[axis] + whole->high[axis]) / 2;
+        lower.high[axis] = cut ? middle : whole->high[axis];
+        upper.low[axis] = cut ? middle : whole->low[axis];
+    }
     spw_push(context, &upper);
     spw_push(context, &lower);
 }
