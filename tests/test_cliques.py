@@ -182,8 +182,24 @@ def test_a_sparse_graph_of_many_chunks_and_bands(spillway):
     ends = [int(60000 * chance.random() ** 2) * 7919 % 100003 for _ in range(400000)]
     edges = list(zip(ends[::2], ends[1::2], strict=True))
     edges += [(b, a) for a, b in edges[::2]]
-    run(spillway, write_edges(spillway, edges), "--keep")
-    assert kept(spillway) == maximal_cliques(edges)
+    cliques = maximal_cliques(edges)
+    path = write_edges(spillway, edges)
+    assert sizes_of(run(spillway, path)) == collections.Counter(map(len, cliques))
+    run(spillway, path, "--keep")
+    assert kept(spillway) == cliques
+
+
+@pytest.mark.parametrize("backend", ["auto", "lanes"])
+def test_light_roots_agree_with_brute_force(spillway, backend):
+    """Many graphs whose roots have up to the six columns that one lane takes, or a few more."""
+    edges = []
+    for seed in range(300):
+        edges += random_edges(seed, 2 + seed % 11, 0.4 + seed % 7 / 10, first=20 * seed)
+    sizes = collections.Counter(map(len, maximal_cliques(edges)))
+    path = write_edges(spillway, edges)
+    assert sizes_of(run(spillway, path, "--backend", backend)) == sizes
+    large = {size: count for size, count in sizes.items() if size >= 4}
+    assert sizes_of(run(spillway, path, "--backend", backend, "--min-size", 4)) == large
 
 
 @pytest.mark.parametrize("contents", ["p edge 3 0\n", "1 1\n2 2\n3 3\n"])

@@ -2,7 +2,8 @@
  *
  * Each vertex is the root of the cliques in which it has the lowest degree. A warp turns a root's
  * neighbours into a bit matrix and searches that, all lanes on one node while the sets are large,
- * and each lane on a node of its own once they fit in a word. */
+ * and each lane on a node of its own once they fit in a word. Where a root has only a few
+ * neighbours, one lane does it all. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* for sched_getaffinity */
 #endif
@@ -86,8 +87,20 @@ static void give_names(const edge_graph *graph, const vertex_order *order)
         give_labels(graph);
 }
 
-static void describe_search(spw_host *host, neighbour_lists *lists, uint32_t count, bool maximum)
+/* The widest root starts first, and so on its own. */
+static void describe_roots(spw_host *host, search_settings *settings, uint32_t light,
+                           uint32_t widest)
 {
+    light = light < settings->vertices ? light : settings->vertices - 1;
+    settings->light_roots = light;
+    settings->first_root = widest > light ? widest : light;
+    spw_first_count(host, settings->vertices - light + (light + BUNDLE_ROOTS - 1) / BUNDLE_ROOTS);
+}
+
+static void describe_search(spw_host *host, neighbour_lists *lists, const vertex_order *order,
+                            bool maximum)
+{
+    uint32_t count = order->count;
     uint32_t columns = list_length(&lists->later, lists->later.widest);
     if (columns > MOST_LATER)
         spw_refuse(host,
@@ -97,9 +110,11 @@ static void describe_search(spw_host *host, neighbour_lists *lists, uint32_t cou
     uint32_t earlier = maximum ? 0 : list_length(&lists->earlier, lists->earlier.widest);
     search_settings settings = {
         .vertices = count,
-        .widest_root = lists->later.widest,
         .least_size = (uint32_t)spw_integer(host, "--min-size"),
         .row_room = columns + (earlier < MOST_EARLIER_ROWS ? earlier : MOST_EARLIER_ROWS)};
+    /* Lanes cannot keep cliques by themselves. */
+    describe_roots(host, &settings, spw_get_constant(host, "KEEP") ? 0 : order->light_count,
+                   lists->later.widest);
     spw_data(host, "settings", &settings, sizeof settings);
     give_lists(host, "later", "later_starts", &lists->later, count);
     give_lists(host, "earlier", "earlier_starts", &lists->earlier, count);
@@ -107,7 +122,6 @@ static void describe_search(spw_host *host, neighbour_lists *lists, uint32_t cou
     spw_scratch_size(host, NAMES_BYTES(words) + FRAMES_BYTES(words) +
                                LISTS_BYTES(settings.row_room) +
                                MATRIX_BYTES(words, settings.row_room));
-    spw_first_count(host, count);
 
     spw_total(host, maximum ? "nodes" : "cliques", SPW_SUM);
     spw_total(host, "largest", SPW_MAX);
@@ -136,7 +150,7 @@ void spw_setup(spw_host *host)
     if (maximum) /* for spw_present */
         spw_data(host, "labels", graph.names.text,
                  graph.naming == NAMED_BY_TEXT ? graph.names.starts[graph.names.count] : 0);
-    describe_search(host, &lists, order.count, maximum);
+    describe_search(host, &lists, &order, maximum);
 }
 
 static void present_largest(spw_host *host)
@@ -186,6 +200,7 @@ void spw_present(spw_host *host)
 #else
 #include "cliques/twigs.h"
 
+#include "cliques/light.h"
 #include "cliques/pivot.h"
 #endif
 

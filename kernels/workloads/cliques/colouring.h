@@ -41,7 +41,7 @@ SPW_INLINE void absorb_universal(const search *self, frame *at)
     EACH_WORD (self, word)
         at->branches[word] = 0;
     spw_barrier(self->context);
-    EACH_LANE (self, row, self->graph.column_count) {
+    EACH_LANE (self, row, self->graph.columns.count) {
         if ((at->node.candidates[row / 32] & bit_of(row)) != 0 &&
             standing_of(self, row, &at->node).degree + 1 == candidates)
             spw_atomic_or(&at->branches[row / 32], bit_of(row));

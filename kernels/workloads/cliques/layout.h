@@ -18,12 +18,17 @@ enum {
     TRIAL_ROWS = 32,
     /* A step that gets this deep, or fills this many times its rows with lists, ends. */
     MOST_DEPTH = 32,
-    LIST_ROOM = 6
+    LIST_ROOM = 6,
+    /* A root is light if it has at most this degree, so that one lane is soon through its lists. */
+    LIGHT_DEGREE = 32,
+    /* Light roots start in bundles, with one for each lane of a warp. */
+    BUNDLE_ROOTS = 32
 };
 
 typedef struct {
     uint32_t vertices;
-    uint32_t widest_root; /* the vertex with the longest later list */
+    uint32_t light_roots; /* the first so many vertices */
+    uint32_t first_root;  /* to search; it is not light */
     uint32_t least_size;  /* of a clique that counts */
     uint32_t row_room;    /* the most rows of a subgraph */
 } search_settings;

@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    uint32_t count;
+    uint32_t count, light_count;
     uint32_t *ranks; /* of each vertex of the edge_graph, or NO_RANK for a gap */
 } vertex_order;
 
@@ -128,7 +128,8 @@ static vertex_order order_vertices(const edge_graph *graph, uint32_t threads)
     self.places = spw_alloc(host, threads, sizeof *self.places);
     run_parts(tally_degrees, &self, self.tally_count, self.tally_count);
     run_parts(count_grades, &self, threads, threads);
-    vertex_order order = {sum_grades(&self, threads), self.values};
+    vertex_order order = {.count = sum_grades(&self, threads), .ranks = self.values};
+    order.light_count = self.places[0][LIGHT_DEGREE + 1];
     run_parts(assign_ranks, &self, threads, threads);
     spw_free(host, self.tallies);
     spw_free(host, self.places);

@@ -30,7 +30,7 @@ SPW_INLINE survey survey_node(search *self, frame *at, uint32_t from, uint32_t c
         standing found = {false, 0};
         if (index < count)
             found = standing_of(self, row, &at->node);
-        bool is_candidate = found.joins && row < self->graph.column_count &&
+        bool is_candidate = found.joins && row < self->graph.columns.count &&
                             (at->node.candidates[row / 32] & bit_of(row)) != 0;
         bool is_excluded = found.joins && !is_candidate && found.degree > 0;
         result.covered |= found.joins && found.degree == result.candidates;

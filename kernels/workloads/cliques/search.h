@@ -21,6 +21,7 @@
 
 #define SPW_WIDTH SPW_WARP
 #define SPW_PUSHES (MOST_SPLIT + MOST_DEPTH)
+_Static_assert(SPW_PUSHES >= BUNDLE_ROOTS, "a bundle may push all its roots");
 #if MAXIMUM || KEEP
 #define SPW_SHARED_BYTES INDEX_BYTES
 #else
@@ -30,11 +31,14 @@
 
 SPW_INLINE void spw_first(spw_context *context, uint64_t index, subproblem *item)
 {
-    /* The widest root, then from high degrees down: these take longest, and hold the largest
-     * cliques. */
+    /* After the first, from high degrees down: these take longest, and hold the largest cliques. */
     const search_settings *settings = spw_data_of(context, search_settings, settings);
+    uint32_t singles = settings->vertices - settings->light_roots;
     uint32_t rank = settings->vertices - (uint32_t)index;
-    item->root = index == 0 ? settings->widest_root : rank - (rank <= settings->widest_root);
+    if (index >= singles)
+        item->root = BUNDLE + ((uint32_t)index - singles) * BUNDLE_ROOTS;
+    else
+        item->root = index == 0 ? settings->first_root : rank - (rank <= settings->first_root);
     for (uint32_t word = 0; word < WORDS; word++)
         item->candidates[word] = UINT32_MAX;
 }
@@ -42,21 +46,19 @@ SPW_INLINE void spw_first(spw_context *context, uint64_t index, subproblem *item
 /* Lays out the scratch, and makes the item the first frame. */
 SPW_INLINE void start_search(search *self, const subproblem *item)
 {
-    const uint32_t *starts = spw_data_of(self->context, uint32_t, later_starts);
     char *scratch = (char *)spw_scratch(self->context) + NAMES_BYTES(WORDS);
     subgraph *graph = &self->graph;
     self->frames = (frame *)scratch;
     self->lists = (uint16_t *)(scratch + FRAMES_BYTES(WORDS));
     graph->matrix = (uint32_t *)((char *)self->lists + LISTS_BYTES(self->settings.row_room));
-    graph->columns = spw_data_of(self->context, uint32_t, later) + starts[item->root];
-    graph->column_count = starts[item->root + 1] - starts[item->root];
-    graph->row_count = graph->column_count;
-    graph->words = (graph->column_count + 31) / 32;
+    graph->columns = later_of(self, item->root);
+    graph->row_count = graph->columns.count;
+    graph->words = (graph->columns.count + 31) / 32;
     graph->whole = true;
 
     frame *at = self->frames;
     EACH_WORD (self, word) {
-        uint32_t columns = first_bits(graph->column_count - 32 * word);
+        uint32_t columns = first_bits(graph->columns.count - 32 * word);
         at->node.members[word] = item->members[word] & columns;
         at->node.candidates[word] = item->candidates[word] & columns;
     }
@@ -210,27 +212,39 @@ SPW_INLINE void search_subgraph(search *self)
         if (!KEEP)
             run_twigs(self, &pool, !more);
     }
-    spw_add(self->context, cliques, self->cliques);
 }
 #endif
+
+SPW_INLINE void search_root(search *self, const subproblem *item)
+{
+    if (item->root >= self->settings.vertices) {
+        spw_fail(self->context, "the graph has no vertex of this rank", item->root);
+        return;
+    }
+    start_search(self, item);
+    const subproblem *node = &self->frames->node;
+    int64_t most = self->frames->size + size_of(self, node->candidates);
+#if MAXIMUM
+    bool wanted = spw_any(self->context, most > spw_bound(self->context));
+#else
+    bool wanted = most >= self->settings.least_size;
+#endif
+    if (wanted && build_matrix(self, node))
+        search_subgraph(self);
+}
 
 SPW_INLINE void spw_step(spw_context *context, const subproblem *item)
 {
     search self = {context, *spw_data_of(context, search_settings, settings)};
-    if (item->root >= self.settings.vertices) {
-        spw_fail(context, "the graph has no vertex of this rank", item->root);
-        return;
-    }
-    start_search(&self, item);
-    const subproblem *node = &self.frames->node;
-    int64_t most = self.frames->size + size_of(&self, node->candidates);
 #if MAXIMUM
-    bool wanted = spw_any(context, most > spw_bound(context));
+    search_root(&self, item);
 #else
-    bool wanted = most >= self.settings.least_size;
+    if (!KEEP && item->root - BUNDLE < self.settings.light_roots)
+        search_bundle(&self, item->root - BUNDLE);
+    else
+        search_root(&self, item);
+    spw_add(context, cliques, self.cliques);
 #endif
-    if (wanted && build_matrix(&self, node))
-        search_subgraph(&self);
     spw_max(context, largest, self.largest);
 }
 

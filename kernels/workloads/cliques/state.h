@@ -4,8 +4,16 @@
 
 /* A node of the search. Its clique is the root and `members`, and may grow by `candidates`; both
  * are sets of columns, which are places in the root's later list. The vertices that Bron-Kerbosch
- * calls excluded are all other common neighbours of the clique, so they need not be stored. */
+ * calls excluded are all other common neighbours of the clique, so they need not be stored.
+ * A root of BUNDLE + R stands for the light roots from R on instead. */
 SPW_ITEM(subproblem, (uint32_t, root), (uint32_t, members, WORDS), (uint32_t, candidates, WORDS));
+
+#define BUNDLE 0x80000000U
+
+typedef struct {
+    const uint32_t *vertices;
+    uint32_t count;
+} vertex_list;
 
 /* A node on the path that a step is searching. */
 typedef struct {
@@ -18,9 +26,9 @@ typedef struct {
 /* The root's neighbours, as a matrix of bits. The later ones are both the columns and the first
  * rows; earlier ones are rows only. */
 typedef struct {
-    const uint32_t *columns;
+    vertex_list columns;
     uint32_t *matrix;
-    uint32_t column_count, row_count;
+    uint32_t row_count;
     uint32_t words; /* in a row */
     bool whole;     /* false if some earlier neighbours found no room */
 } subgraph;
@@ -84,6 +92,35 @@ SPW_INLINE uint32_t first_bits(uint32_t count)
     return count >= 32 ? UINT32_MAX : (1U << count) - 1;
 }
 
+SPW_INLINE vertex_list list_in(const uint32_t *vertices, const uint32_t *starts, uint32_t vertex)
+{
+    vertex_list list = {vertices + starts[vertex], starts[vertex + 1] - starts[vertex]};
+    return list;
+}
+
+SPW_INLINE vertex_list later_of(const search *self, uint32_t vertex)
+{
+    return list_in(spw_data_of(self->context, uint32_t, later),
+                   spw_data_of(self->context, uint32_t, later_starts), vertex);
+}
+
+SPW_INLINE vertex_list earlier_of(const search *self, uint32_t vertex)
+{
+    return list_in(spw_data_of(self->context, uint32_t, earlier),
+                   spw_data_of(self->context, uint32_t, earlier_starts), vertex);
+}
+
+/* In a sorted list, the last place whose vertex is not above `vertex`, or else the first. */
+SPW_INLINE uint32_t bisect(vertex_list list, uint32_t vertex)
+{
+    uint32_t place = 0;
+    for (uint32_t span = list.count; span > 1; span -= span / 2) {
+        if (list.vertices[place + span / 2] <= vertex)
+            place += span / 2;
+    }
+    return place;
+}
+
 SPW_INLINE uint32_t *row_of(const search *self, uint32_t row)
 {
     return self->graph.matrix + row * self->graph.words;
@@ -140,7 +177,7 @@ SPW_INLINE void name_members(const search *self, const subproblem *node, vertex_
         EACH_LANE (self, bit, members == 0 ? 0U : spw_highest_bit(members) + 1) {
             uint32_t place = count + spw_popcount(members & (bit_of(bit) - 1));
             if (members & bit_of(bit))
-                names[place] = all[self->graph.columns[32 * word + bit]];
+                names[place] = all[self->graph.columns.vertices[32 * word + bit]];
         }
         count += spw_popcount(members);
     }

@@ -13,7 +13,7 @@
 
 SPW_INLINE uint32_t index_mask(const search *self)
 {
-    uint32_t cells = 2 * CELLS_A_COLUMN << spw_highest_bit(self->graph.column_count | 1U);
+    uint32_t cells = 2 * CELLS_A_COLUMN << spw_highest_bit(self->graph.columns.count | 1U);
     return (cells < INDEX_CELLS ? cells : INDEX_CELLS) - 1;
 }
 
@@ -24,20 +24,9 @@ SPW_INLINE void index_columns(const search *self)
     EACH_LANE (self, cell, mask + 1)
         cells[cell] = 0;
     spw_barrier(self->context);
-    EACH_LANE (self, column, self->graph.column_count)
-        spw_atomic_add(&cells[self->graph.columns[column] & mask], ONE_COLUMN + column);
+    EACH_LANE (self, column, self->graph.columns.count)
+        spw_atomic_add(&cells[self->graph.columns.vertices[column] & mask], ONE_COLUMN + column);
     spw_barrier(self->context);
-}
-
-/* The last column whose vertex is not above `vertex`, or else the first. */
-SPW_INLINE uint32_t bisect_columns(const subgraph *graph, uint32_t vertex)
-{
-    uint32_t column = 0;
-    for (uint32_t span = graph->column_count; span > 1; span -= span / 2) {
-        if (graph->columns[column + span / 2] <= vertex)
-            column += span / 2;
-    }
-    return column;
 }
 
 SPW_INLINE uint32_t column_of(const search *self, uint32_t vertex, uint32_t mask)
@@ -47,8 +36,8 @@ SPW_INLINE uint32_t column_of(const search *self, uint32_t vertex, uint32_t mask
         return NO_COLUMN;
     uint32_t column = cell - ONE_COLUMN;
     if (column >= ONE_COLUMN)
-        column = bisect_columns(&self->graph, vertex);
-    return self->graph.columns[column] == vertex ? column : NO_COLUMN;
+        column = bisect(self->graph.columns, vertex);
+    return self->graph.columns.vertices[column] == vertex ? column : NO_COLUMN;
 }
 
 /* One lane enters in `row` the columns that are in the later list of `vertex`. If the row is itself
@@ -56,16 +45,13 @@ SPW_INLINE uint32_t column_of(const search *self, uint32_t vertex, uint32_t mask
 SPW_INLINE uint32_t fill_row(const search *self, uint32_t root, uint32_t vertex, uint32_t row,
                              bool is_column)
 {
-    const uint32_t *starts = spw_data_of(self->context, uint32_t, later_starts);
-    const uint32_t *later = spw_data_of(self->context, uint32_t, later);
+    vertex_list later = later_of(self, vertex);
     uint32_t mask = index_mask(self);
-    uint32_t start = starts[vertex];
-    uint32_t end = starts[vertex + 1];
-    uint32_t at = end;
+    uint32_t at = later.count;
     uint32_t word = 0;
     uint32_t bits = 0;
-    for (; at > start && later[at - 1] > root; at--) {
-        uint32_t column = column_of(self, later[at - 1], mask);
+    for (; at > 0 && later.vertices[at - 1] > root; at--) {
+        uint32_t column = column_of(self, later.vertices[at - 1], mask);
         if (column == NO_COLUMN)
             continue;
         if (is_column)
@@ -80,7 +66,7 @@ SPW_INLINE uint32_t fill_row(const search *self, uint32_t root, uint32_t vertex,
     }
     if (bits != 0)
         spw_atomic_or(&row_of(self, row)[word], bits);
-    return end - at;
+    return later.count - at;
 }
 
 /* Lanes look up in step, so a group takes as long as its longest list. */
@@ -92,11 +78,11 @@ SPW_INLINE void charge_lookups(search *self, uint32_t lookups)
 SPW_INLINE void add_later_rows(search *self, uint32_t root)
 {
     uint32_t lookups = 0;
-    EACH_LANE (self, word, self->graph.column_count * self->graph.words)
+    EACH_LANE (self, word, self->graph.columns.count * self->graph.words)
         self->graph.matrix[word] = 0;
     spw_barrier(self->context);
-    EACH_LANE (self, row, self->graph.column_count)
-        lookups += fill_row(self, root, self->graph.columns[row], row, true);
+    EACH_LANE (self, row, self->graph.columns.count)
+        lookups += fill_row(self, root, self->graph.columns.vertices[row], row, true);
     charge_lookups(self, lookups);
     spw_barrier(self->context);
 }
@@ -121,24 +107,21 @@ SPW_INLINE standing standing_of(const search *self, uint32_t row, const subprobl
 }
 
 /* Adds a row for each earlier neighbour that could extend a clique below the node. False if one
- * extends them all, so that none is maximal; the nearest in the order are the likeliest to. */
+ * extends them all, so that none is maximal. */
 SPW_INLINE bool add_earlier_rows(search *self, const subproblem *node)
 {
-    const uint32_t *starts = spw_data_of(self->context, uint32_t, earlier_starts);
-    const uint32_t *earlier = spw_data_of(self->context, uint32_t, earlier);
+    vertex_list earlier = earlier_of(self, node->root);
     subgraph *graph = &self->graph;
-    uint32_t end = starts[node->root + 1];
-    uint32_t count = end - starts[node->root];
     uint32_t candidates = size_of(self, node->candidates);
     uint32_t trial = self->settings.row_room + spw_lane(self->context);
-    EACH_GROUP (self, base, count) {
+    EACH_GROUP (self, base, earlier.count) {
         uint32_t index = base + spw_lane(self->context);
         uint32_t lookups = 0;
         standing found = {false, 0};
-        if (index < count) {
+        if (index < earlier.count) {
             ALL_WORDS (self, word)
                 row_of(self, trial)[word] = 0;
-            lookups = fill_row(self, node->root, earlier[end - 1 - index], trial, false);
+            lookups = fill_row(self, node->root, earlier.vertices[index], trial, false);
             found = standing_of(self, trial, node);
         }
         if (spw_any(self->context, found.joins && found.degree == candidates))
