@@ -155,6 +155,17 @@ def test_a_resume_refuses_changed_input(spillway, echo):
     assert "changed" in spillway("resume", "out.h5", "--input", moved, *brief, status=2).stderr
 
 
+def test_a_stopped_run_says_that_input_is_unread(spillway, echo):
+    write_tables(spillway.cwd / "in.h5", rows=make_rows(100_000))
+    limits = ["--device-memory", "1M", "--time-limit", "0.001s"]
+    summary = spillway.json("run", echo, "--input", "in.h5", *limits, "-o", "e.h5", status=75)
+    assert summary["unread_input"] is True
+    assert "--input that are not yet read" in spillway("status", "e.h5").stdout
+    summary = spillway.json("resume", "e.h5")
+    assert summary["results"] == 100_000
+    assert "unread_input" not in summary
+
+
 def test_a_run_never_replaces_its_own_input(spillway, echo):
     source = spillway.cwd / "in.h5"
     with h5py.File(source, "w") as file:

@@ -112,6 +112,22 @@ def test_each_round_sees_its_own_data_table_scratch_and_constant(spillway, ranks
     assert list(map(int, done.stderr.split())) == list(accumulate(sums))
 
 
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_first_items_are_pending_before_they_are_made(spillway, ranks):
+    count = 2**31 - 1
+    arguments = ["--count", count, "--backend", "lanes", "--threads", 1, "-o", "best.h5", "--json"]
+    running = spillway.start("run", BEST, *arguments, ranks=ranks)
+    running.wait_until((spillway.cwd / "best.h5").exists)
+    running.wait_until(lambda: spillway.json("status", "best.h5")["steps"] > 0)
+    summaries = [spillway.json(command, "best.h5") for command in ("status", "stop")]
+    summaries.append(running.wait(status=75).json)
+    spillway("export", "best.h5", "-o", "export.h5")
+    spillway("verify", "export.h5")
+    summaries.append(spillway.json("status", "export.h5"))
+    assert [summary["steps"] + summary["pending"] for summary in summaries] == [count] * 4
+    assert f"{summaries[-1]['pending']} items" in spillway("status", "best.h5").stdout
+
+
 @pytest.mark.parametrize("keep", [1, -1])
 def test_the_last_step_of_a_round_can_find_the_best(spillway, keep):
     arguments = ["--count", 1, "--rounds", 50, "--keep", keep, "--bound", 14, "--until-found"]

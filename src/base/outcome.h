@@ -15,6 +15,13 @@ typedef struct {
 
 bool outcome_counts_balance(const item_counts *counts);
 
+/* Work that has yet to enter that account. */
+typedef struct {
+    uint64_t first; /* first items not yet made */
+    uint64_t
+        input; /* rows or bytes of --input not yet read; a CSV's rows are not known till then */
+} unstarted_work;
+
 typedef enum {
     RUN_RUNNING,
     RUN_STOPPED,
@@ -33,7 +40,11 @@ typedef struct {
     int64_t bound;    /* only scores below this are still wanted */
     double total_seconds, search_seconds;
     double fraction_done, seconds_left; /* estimates; negative when unknown */
+    unstarted_work unstarted;           /* not stored, since the list of parts has it */
 } run_figures;
+
+/* The items that wait, made or not, apart from the unread rows of --input. */
+int128 outcome_waiting(const run_figures *figures);
 
 /* "running", "stopped" or "complete". */
 const char *outcome_state_name(const run_figures *figures);

@@ -113,7 +113,9 @@ static void print_work(const run_figures *figures, FILE *stream)
 static void print_pending(const run_figures *figures, FILE *stream)
 {
     print_label("pending", stream);
-    fprintf(stream, "%s items", units_decimal(figures->counts.pending).text);
+    fprintf(stream, "%s items", units_decimal(outcome_waiting(figures)).text);
+    if (figures->unstarted.input > 0)
+        fputs(", and the rows of --input that are not yet read", stream);
     if (figures->fraction_done >= 0)
         fprintf(stream, "; about %.3g%% done", 100 * figures->fraction_done);
     if (figures->seconds_left >= 0)
@@ -200,10 +202,13 @@ static void print_json_totals(const totals *all, FILE *stream)
     fputc('}', stream);
 }
 
-static void print_json_counts(const item_counts *counts, FILE *stream)
+static void print_json_counts(const run_figures *figures, FILE *stream)
 {
+    const item_counts *counts = &figures->counts;
     fprintf(stream, ", \"steps\": %s, \"pending\": %s", units_decimal(counts->stepped).text,
-            units_decimal(counts->pending).text);
+            units_decimal(outcome_waiting(figures)).text);
+    if (figures->unstarted.input > 0)
+        fputs(", \"unread_input\": true", stream);
     fprintf(stream, ", \"moved\": {\"stolen\": %s, \"overflow\": %s, \"host\": %s, \"disk\": %s}",
             units_decimal(counts->stolen).text, units_decimal(counts->overflow).text,
             units_decimal(counts->host).text, units_decimal(counts->disk).text);
@@ -240,7 +245,7 @@ void summary_print_json(const manifest *state, const char *path, FILE *stream)
         fprintf(stream, ", \"proven\": %s", is_proven(state) ? "true" : "false");
     fprintf(stream, ", \"results\": %" PRIu64 ", \"digest\": \"%016" PRIx64 "\"", figures->results,
             figures->digest);
-    print_json_counts(&figures->counts, stream);
+    print_json_counts(figures, stream);
     print_json_times(figures, stream);
     fputs(", \"output\": ", stream);
     json_text(path, stream);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/history.h"
+#include "base/outcome.h"
 
 /* Reasons to leave the search. Any rank may raise them; all ranks learn of them together. */
 enum {
@@ -28,6 +29,7 @@ typedef struct {
     int64_t bound;    /* see run_figures */
     int64_t best;     /* see run_figures */
     rank_load load;
+    unstarted_work unstarted;
 } rank_status;
 
 /* What the latest sweep found. */
@@ -35,6 +37,7 @@ typedef struct {
     uint64_t number; /* sweeps completed */
     int64_t bound, best;
     rank_load load;
+    unstarted_work unstarted;
     uint64_t room; /* of all ranks together: while it is 0, surplus has nowhere to go */
 } cluster_view;
 

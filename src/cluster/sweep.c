@@ -44,6 +44,8 @@ static void add_view(cluster_view *sum, const cluster_view *part)
     sum->bound = LESSER(sum->bound, part->bound);
     sum->best = LESSER(sum->best, part->best);
     history_add_load(&sum->load, &part->load);
+    sum->unstarted.first += part->unstarted.first;
+    sum->unstarted.input += part->unstarted.input;
     sum->room += LESSER(part->room, UINT64_MAX - sum->room);
 }
 
@@ -70,6 +72,7 @@ static sweep_tally own_tally(const member *rank)
                          .view = {.bound = status->bound,
                                   .best = status->best,
                                   .load = status->load,
+                                  .unstarted = status->unstarted,
                                   .room = status->room},
                          .havens = {{.room = status->room, .rank = rank->setup.rank}}};
 }

@@ -127,14 +127,6 @@ bool attempt_begin(attempt *self, failure *error)
     return true;
 }
 
-static bool has_unread_input(const manifest *state)
-{
-    for (size_t i = 0; i < state->parts.count; i++)
-        if (state->parts.at[i].kind == PART_INPUT)
-            return true;
-    return false;
-}
-
 /* The leader of a new run lists the whole input as its work; that of a resumed one compares it. */
 static bool check_input(attempt *self, bool new_run, failure *error)
 {
@@ -157,8 +149,7 @@ static bool check_input(attempt *self, bool new_run, failure *error)
 bool attempt_open_input(attempt *self, bool new_run, failure *error)
 {
     const char *path = self->state.problem.settings.input_path;
-    bool needed = path[0] != 0 && (new_run || has_unread_input(&self->state));
-    cluster_broadcast(self->ranks, 0, &needed, sizeof needed);
+    bool needed = path[0] != 0 && (new_run || self->state.outcome.figures.unstarted.input > 0);
     if (!needed)
         return true;
     bool opened = input_open(path, &self->step.build.shape.item, &self->input, error) &&

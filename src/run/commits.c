@@ -76,6 +76,7 @@ bool attempt_finish(attempt *self, failure *error)
     run_figures *figures = &self->state.outcome.figures;
     figures->state = RUN_COMPLETE;
     figures->total_seconds = attempt_seconds(self);
+    figures->unstarted = (unstarted_work){0};
     figures->fraction_done = 1;
     figures->seconds_left = 0;
 

@@ -123,6 +123,7 @@ static trade_news poll_trade(market *self, uint32_t wishes)
         .bound = own->harvest.bound,
         .best = own->harvest.best,
         .load = own->load,
+        .unstarted = store_count_unstarted(&own->unstarted),
     };
     trade_news news = trade_poll(self->trade, &status);
     if (status.surplus == 0)

@@ -40,6 +40,13 @@ void progress_expect(progress *self, double steps)
         self->expected_steps = self->steps_before + steps;
 }
 
+void progress_begin_round(progress *self, manifest *state)
+{
+    self->expected_steps = 0;
+    state->outcome.figures.fraction_done = -1;
+    state->outcome.figures.seconds_left = -1;
+}
+
 static void add_sample(progress *self, manifest *state, const rank_load *load, int64_t best,
                        double seconds)
 {
@@ -60,8 +67,10 @@ void progress_sample_reports(progress *self, manifest *state, double seconds)
     add_sample(self, state, &load, self->best, seconds);
 }
 
-static void show_line(progress *self, const manifest *state, const rank_load *load, double seconds)
+static void show_line(progress *self, const manifest *state, const cluster_view *view,
+                      double seconds)
 {
+    const rank_load *load = &view->load;
     const run_figures *figures = &state->outcome.figures;
     int64_t sense = state->problem.settings.goal.sense;
     char line[512] = "";
@@ -71,10 +80,12 @@ static void show_line(progress *self, const manifest *state, const rank_load *lo
     fprintf(text, "%s: %s steps, %s a second, %s pending", units_time(seconds).text,
             units_rough(self->steps_before + load->steps).text,
             units_rough((load->steps - self->steps_when_shown) / (seconds - self->shown_at)).text,
-            units_rough(load->pending).text);
+            units_rough(load->pending + (double)view->unstarted.first).text);
     if (load->host_bytes + load->disk_bytes > 0)
         fprintf(text, " (%s off the device)",
                 units_bytes((uint64_t)(load->host_bytes + load->disk_bytes)).text);
+    if (view->unstarted.input > 0)
+        fputs(" and more in --input", text);
     if (self->best != INT64_MAX)
         fprintf(text, ", best %s", units_decimal((int128)sense * self->best).text);
     else if (load->results > 0)
@@ -116,6 +127,7 @@ void progress_update(progress *self, manifest *state, store *files, const cluste
         run_figures figures = state->outcome.figures;
         figures.counts.stepped = (int128)(self->steps_before + view->load.steps);
         figures.counts.pending = (int128)view->load.pending;
+        figures.unstarted = view->unstarted;
         figures.best = self->best;
         figures.search_seconds = search_seconds;
         figures.total_seconds = seconds;
@@ -125,5 +137,5 @@ void progress_update(progress *self, manifest *state, store *files, const cluste
     double in_log = fmin(fmax(LEAST_LOG_SECONDS, LOG_SHARE * running), MOST_LOG_SECONDS);
     if (!self->silent &&
         seconds >= self->shown_at + (self->on_terminal ? TERMINAL_SECONDS : in_log))
-        show_line(self, state, &view->load, seconds);
+        show_line(self, state, view, seconds);
 }

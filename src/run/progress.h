@@ -22,6 +22,9 @@ void progress_init(progress *self, const manifest *state, uint64_t attempt, doub
 /* This attempt will have made about so many steps when the round ends. NaN changes nothing. */
 void progress_expect(progress *self, double steps);
 
+/* Forgets the estimates of the round before. */
+void progress_begin_round(progress *self, manifest *state);
+
 /* Does whichever of the three is due at this second of the run. */
 void progress_update(progress *self, manifest *state, store *files, const cluster_view *view,
                      double seconds, double search_seconds);

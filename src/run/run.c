@@ -172,7 +172,7 @@ static bool lead_next_round(attempt *self, bool *again, failure *error)
     if (state->problem.settings.goal.bound != bound)
         state->outcome.figures.bound = state->problem.settings.goal.bound;
     list_first_items(state);
-    self->progress.expected_steps = 0;
+    progress_begin_round(&self->progress, state);
     attempt_note(self, EVENT_ROUND, 0, 0);
     return true;
 }

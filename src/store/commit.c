@@ -216,6 +216,7 @@ static bool commit(store *self, manifest *state, const name_set *given, failure 
         if (state->parts.at[i].scratch)
             return FAIL(error, "%s: a checkpoint cannot list a file in --spill-dir", self->path);
     TRY(settle_results(self, state, error));
+    state->outcome.figures.unstarted = store_count_unstarted(&state->parts);
     TRY(write_problem_part(self, &state->problem, error));
     TRY(write_next(self, state, error));
     TRY(keep_previous(self, error));

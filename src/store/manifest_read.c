@@ -165,6 +165,7 @@ static void get_description(reading *self, manifest *loaded, commit_notes *notes
     get_shape(self, notes, &loaded->shape);
     get_witness(self, loaded);
     get_parts(self, &loaded->parts);
+    loaded->outcome.figures.unstarted = store_count_unstarted(&loaded->parts);
     GET_LIST(self, "history/samples", TABLE_SAMPLES, loaded->history.samples);
     GET_LIST(self, "history/events", TABLE_EVENTS, loaded->history.events);
     GET_LIST(self, "history/ranks", TABLE_RANKS, loaded->history.ranks);

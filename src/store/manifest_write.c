@@ -169,6 +169,17 @@ static void put_history(draft *file, const run_history *history)
               history->ranks.at);
 }
 
+/* A merged file needs no others. An export still says what its run has not started. */
+static void put_parts(draft *file, const part_list *parts, bool merged)
+{
+    part_list listed = {0};
+    for (size_t i = 0; i < parts->count; i++)
+        if (!merged || parts->at[i].kind > PART_ITEMS)
+            LIST_ADD(listed, parts->at[i]);
+    draft_put(file, "run/parts", schema_table(TABLE_PARTS), listed.count, listed.at);
+    free(listed.at);
+}
+
 void manifest_put(draft *file, const manifest *state, commit_notes notes)
 {
     const run_outcome *outcome = &state->outcome;
@@ -183,8 +194,7 @@ void manifest_put(draft *file, const manifest *state, commit_notes notes)
     draft_put(file, "run/figures", schema_table(TABLE_FIGURES), SCALAR, &outcome->figures);
     draft_put(file, "run/cells", schema_wide(), outcome->totals.cell_count, outcome->totals.cells);
     draft_put(file, "run/witness", schema_bytes(), witness_size, outcome->witness);
-    draft_put(file, "run/parts", schema_table(TABLE_PARTS), notes.merged ? 0 : state->parts.count,
-              state->parts.at);
+    put_parts(file, &state->parts, notes.merged);
     put_string(file, "run/command", state->command);
     put_string(file, "run/versions", state->versions);
     put_shape(file, &state->shape);

@@ -121,7 +121,8 @@ static const column RANKS[] = {
     {0}};
 // clang-format on
 
-_Static_assert(sizeof(problem_settings) == 8384 && sizeof(run_figures) == 224 &&
+_Static_assert(sizeof(problem_settings) == 8384 &&
+                   sizeof(run_figures) == 224 + sizeof(unstarted_work) &&
                    sizeof(history_sample) == 128 && sizeof(history_event) == 40,
                "a new member needs a column above, or it is not stored");
 
@@ -131,7 +132,7 @@ static const struct {
 } TABLES[] = {
     [TABLE_NOTES] = {NOTES, sizeof(commit_notes)},
     [TABLE_SETTINGS] = {SETTINGS, sizeof(problem_settings)},
-    [TABLE_FIGURES] = {FIGURES, sizeof(run_figures)},
+    [TABLE_FIGURES] = {FIGURES, offsetof(run_figures, unstarted)},
     [TABLE_FIELDS] = {FIELDS, sizeof(spw_field)},
     [TABLE_PARTS] = {PARTS, sizeof(store_part)},
     [TABLE_ENTRIES] = {ENTRIES, sizeof(entry_place)},

@@ -75,6 +75,17 @@ static bool prepare_scratch(store *self, const char *spill_dir, failure *error)
     return made;
 }
 
+unstarted_work store_count_unstarted(const part_list *parts)
+{
+    unstarted_work found = {0};
+    for (size_t i = 0; i < parts->count; i++) {
+        const store_part *part = &parts->at[i];
+        found.first += part->kind == PART_FIRST ? part->end - part->begin : 0;
+        found.input += part->kind == PART_INPUT ? part->end - part->begin : 0;
+    }
+    return found;
+}
+
 bool store_prepare(store *self, const spw_shape *shape, const char *spill_dir, failure *error)
 {
     self->shape = *shape;

@@ -30,13 +30,15 @@ typedef struct {
 
 typedef LIST(store_part) part_list;
 
+unstarted_work store_count_unstarted(const part_list *parts);
+
 /* One committed state of a run. */
 typedef struct {
     problem problem;
     spw_shape shape;
     run_outcome outcome;
     run_history history;
-    part_list parts; /* empty in a merged file */
+    part_list parts; /* in a merged file, only those that have no file */
     bool merged;     /* the results are in NAME.h5 itself */
     char *command;   /* the command line that began the run */
     char *versions;  /* of Spillway and its libraries, and the device's name */
@@ -121,9 +123,9 @@ void store_drop_items(store *self, const store_part *part);
 
 /* Leader. Atomically makes `state` the run's latest commit, and removes the files that neither it
  * nor the commit before lists any more. `state->parts` lists all results so far and all pending
- * work, sealed by their ranks. Fills in the outcome's results and digest. Under optimisation it
- * first replaces the result parts by one that holds the winners alone, best first, and fills in the
- * outcome's best and witness. Fails if a later attempt has claimed the run. */
+ * work, sealed by their ranks. Fills in the outcome's results, digest and unstarted work. Under
+ * optimisation it first replaces the result parts by one that holds the winners alone, best first,
+ * and fills in the outcome's best and witness. Fails if a later attempt has claimed the run. */
 CHECKED bool store_commit(store *self, manifest *state, failure *error);
 
 /* Turns the commit of a complete run into one file. The leader begins; once it has, every rank
