@@ -19,11 +19,14 @@ from pathlib import Path
 
 import pytest
 from tree_runs import Tree, listed_parts
+from workload_files import PACED
 
 KILLS = int(os.environ.get("SPILLWAY_KILLS", "24"))
 
 # Lasts for some tens of checkpoints. In breadth order its frontier is 8 MiB.
-BUSY = Tree(depth=15, links=2000, every=8, node_work=1000, link_work=25_000, lists=True)
+BUSY = Tree(
+    depth=15, links=2000, every=8, node_work=1000, link_work=25_000, lists=True, source=PACED
+)
 QUICK = Tree(depth=8, lists=True)
 ENDLESS = Tree(links=10**9, link_work=25_000, lists=True)
 
@@ -32,7 +35,9 @@ OFTEN = [*ONE_THREAD, "--checkpoint-every", "0.01s"]
 TIGHT = ["--order", "breadth", "--device-memory", "1M", "--host-memory", "1M"]
 RUN = "out/run.h5"
 COMMIT = "rename */next.h5"
-MOST_TRIES_AT_A_STOP = 10
+
+# An attempt at BUSY with this takes a thousand launches, and so cannot end before its fault strikes.
+HELD = ["--tuning", "quantum=64"]
 
 
 @pytest.fixture(scope="session")
@@ -76,15 +81,9 @@ class Crashes:
         return self.log.read_text().strip()
 
     def stop(self, *options, at=3, match=COMMIT):
-        """Leaves a stopped run of BUSY. The search goes on during commits, so on a slow disk it
-        can finish before the signal comes; the run is then made again."""
-        arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN, *options]
-        for _ in range(MOST_TRIES_AT_A_STOP):
-            process = self.start(*arguments, action=signal.SIGUSR1, at=at, match=match)
-            if process.wait(status=(0, 75)).returncode == 75:
-                return
-            self.path.unlink()
-        pytest.fail(f"the run always finished before it could be stopped\n{process}")
+        """Leaves a stopped run of BUSY."""
+        arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN, *HELD, *options]
+        self.start(*arguments, action=signal.SIGUSR1, at=at, match=match).wait(status=75)
 
     def finish(self, tree=BUSY, *options):
         process = self.spillway("resume", RUN, "--json", *options)
@@ -199,7 +198,7 @@ def test_each_operation_of_a_checkpoint(crashes, unbroken, action):
     crashes.stop()
     verbs = set()
     for at in itertools.count(1):
-        arguments = ["resume", RUN, *ONE_THREAD, "--time-limit", "0.001s"]
+        arguments = ["resume", RUN, *ONE_THREAD, *HELD, "--time-limit", "0.001s"]
         process = crashes.start(*arguments, action=action, at=at).wait(status=None)
         assert "falling back" not in process.stderr
         if not crashes.struck:
@@ -226,7 +225,7 @@ def test_each_operation_of_the_merge(crashes, action):
 
 
 def test_failed_write_on_one_rank_ends_all(crashes, unbroken):
-    arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN]
+    arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN, *HELD]
     process = crashes.start(*arguments, action="fail", match="sync *", rank=1, ranks=2)
     assert process.wait(status=1).stderr.count("Input/output error") == 1
     assert_same(crashes.finish().json, unbroken(BUSY))
@@ -237,7 +236,7 @@ def test_frozen_writer_is_taken_over(crashes, unbroken):
     arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN]
     frozen = crashes.start(*arguments, action=signal.SIGSTOP, at=2, match=COMMIT)
     frozen.wait_until(lambda: crashes.struck)
-    crashes.spillway("resume", RUN, "--time-limit", "0.001s", status=75)
+    crashes.spillway("resume", RUN, *HELD, "--time-limit", "0.001s", status=75)
     before = crashes.contents()
     frozen.signal(signal.SIGCONT)
     assert "taken this run over" in frozen.wait(status=1).stderr
@@ -277,7 +276,7 @@ def test_force_replaces_a_stopped_run_only_by_a_commit(crashes):
     ids=["results", "manifest", "overflow"],
 )
 def test_full_disk_stops_the_run(crashes, unbroken, files, at, options):
-    arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN, *options]
+    arguments = ["run", *BUSY.arguments, "-o", RUN, *OFTEN, *HELD, *options]
     process = crashes.start(*arguments, action="full", at=at, match=f"write */{files}")
     assert "No space left on device" in process.wait(status=1).stderr
     assert_same(crashes.finish().json, unbroken(BUSY))

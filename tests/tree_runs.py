@@ -17,13 +17,14 @@ class Tree:
     link_work: int = 0
     lists: bool = False
     best: int = 0
+    source: Path = FORMATS / "tree.c"
 
     @property
     def arguments(self):
         sizes = ["--depth", self.depth, "--links", self.links, "--every", self.every]
         work = ["--node-work", self.node_work, "--link-work", self.link_work]
         kinds = ["--best", self.best] + ["--lists"] * self.lists
-        return [FORMATS / "tree.c", *sizes, *work, *kinds]
+        return [self.source, *sizes, *work, *kinds]
 
     @property
     def nodes(self):

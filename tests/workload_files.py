@@ -4,6 +4,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent / "workloads"
 TREE = FOLDER / "tree.c"
+PACED = FOLDER / "paced.c"
 ROUNDS = FOLDER / "rounds.c"
 TEAMS = FOLDER / "teams.c"
 BEST = FOLDER / "best.c"
