@@ -9,14 +9,22 @@ MOODY = """
     #if SPW_HOST
     SPW_WORKLOAD("Moody.", SPW_INTEGER("--items", 2000, 0, INT64_MAX, "items"),
                  SPW_INTEGER("--lie", 0, 0, 1, "whether to lie"),
-                 SPW_INTEGER("--shape", 0, 0, 9, "a constant"));
+                 SPW_INTEGER("--shape", 0, 0, 9, "a constant"),
+                 SPW_FLAG("--deepen", "begin with a round of no items"));
     void spw_setup(spw_host *host)
     {
         int64_t lie = spw_integer(host, "--lie");
         spw_table(host, "lie", &lie, sizeof lie);
         spw_constant(host, "SHAPE", spw_integer(host, "--shape"));
-        spw_first_count(host, spw_integer(host, "--items"));
+        spw_first_count(host, spw_given(host, "--deepen") ? 0 : spw_integer(host, "--items"));
         spw_total(host, "noise", SPW_MIN);
+    }
+    bool spw_next_round(spw_host *host)
+    {
+        if (!spw_given(host, "--deepen") || spw_get_round(host) > 0)
+            return false;
+        spw_first_count(host, spw_integer(host, "--items"));
+        return true;
     }
     #else
     SPW_ITEM(number, (uint32_t, value));
@@ -47,7 +55,7 @@ NOTE = "using the tuning that `spillway tune` found"
 @pytest.fixture(scope="module")
 def moody(module_spillway):
     path = module_spillway.cwd / "moody.c"
-    path.write_text(f"/* {path} is tuned by no other session. */\n{MOODY}")
+    path.write_text(f"/* {path} is tuned by no other test run. */\n{MOODY}")
     return path
 
 
@@ -85,6 +93,12 @@ def test_an_endless_search_is_timed_by_its_steps(spillway, moody):
     assert "steps a second" in table
     assert "quantum=64,lane-depth=4  (chosen)" in table
     assert "Answers were not compared" in table
+
+
+def test_rounds_that_are_too_short_are_passed_over(spillway, moody):
+    tuned = spillway.json("tune", moody, *QUANTUM_ONLY, "--deepen", "--trial-time", "5s")
+    assert tuned["answers_checked"]
+    assert tuned["best"] == "quantum=64,lane-depth=4"
 
 
 def test_an_empty_search_is_refused(spillway, moody):

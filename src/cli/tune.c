@@ -10,9 +10,6 @@
 
 #define USUAL_TRIAL_SECONDS 0.5
 
-/* A shorter search is mostly the spreading of its first items, and says little of a long one. */
-#define LEAST_TELLING_SECONDS 0.005
-
 static bool check_answer(const problem *source, const run_outcome *of_default,
                          const step_tuning *tuning, const run_outcome *found, failure *error)
 {

@@ -254,17 +254,53 @@ static bool hold_final(tuner *self, failure *error)
     return true;
 }
 
-/* This also warms the device up. */
-static bool find_answer(tuner *self, failure *error)
+/* Searches the current round under the default. This also warms the device up. */
+static bool search_by_default(tuner *self, double *seconds, failure *error)
 {
     rehearsal *stage = self->setup->stage;
     rehearsed made;
     TRY(load(stage, &(step_tuning){0}, error));
     TRY(rehearsal_search(stage, self->setup->trial_seconds, &made, error));
+    outcome_free(&self->answer);
     self->answer = made.outcome;
     self->result->whole = made.outcome.figures.state == RUN_COMPLETE;
+    *seconds = made.device_seconds;
+    return true;
+}
+
+/* Iterative deepening starts with rounds that are too short to time. An optimisation's next round
+ * may need the best result, which a rehearsal drops. */
+static bool reach_telling_round(tuner *self, run_outcome *so_far, failure *error)
+{
+    rehearsal *stage = self->setup->stage;
+    double deadline = clock_now() + PATIENCE * self->setup->trial_seconds;
+    for (bool again = true; again;) {
+        double seconds = 0;
+        TRY(search_by_default(self, &seconds, error));
+        if (!self->result->whole || seconds >= LEAST_TELLING_SECONDS || clock_now() > deadline ||
+            stage->problem.settings.goal.sense != 0)
+            return true;
+        totals_merge(&so_far->totals, self->answer.totals.cells);
+        so_far->figures.results += self->answer.figures.results;
+        TRY(workload_next_round(stage->workload, &stage->problem, &stage->step.build.shape, so_far,
+                                &again, error));
+        if (again)
+            stage->whole =
+                (store_part){.kind = PART_FIRST, .end = stage->problem.settings.first_count};
+    }
+    return true;
+}
+
+static bool find_answer(tuner *self, failure *error)
+{
+    rehearsal *stage = self->setup->stage;
+    run_outcome so_far = {0};
+    totals_init(&so_far.totals, &stage->problem);
+    bool reached = reach_telling_round(self, &so_far, error);
+    outcome_free(&so_far);
+    TRY(reached);
     stage->scatters = !self->result->whole;
-    return made.outcome.figures.counts.stepped > 0 ||
+    return self->answer.figures.counts.stepped > 0 ||
            REFUSE(error,
                   "the search made no step, so there is nothing to time; choose a larger problem");
 }

@@ -4,6 +4,9 @@
 
 #include "run/rehearsal.h"
 
+/* A shorter search is mostly the spreading of its first items, and says little of a long one. */
+#define LEAST_TELLING_SECONDS 0.005
+
 typedef struct {
     step_tuning tuning;
     uint32_t workers, block_workers; /* 0 if it does not fit the device */
@@ -25,11 +28,10 @@ typedef struct {
     bool whole;            /* each trial was a whole search, and its answer was checked */
     LIST(candidate) tried; /* the default comes first; the caller frees the list */
     size_t best;           /* others may be quicker, by too little to count */
-    bool
-        wins; /* the best beat the default every time that they were timed in turn, and by enough */
+    bool wins;             /* the best beat the default in every trial of the two, and by enough */
 } tuner_result;
 
-/* The rehearsal is left with any of the candidates loaded. */
+/* The rehearsal is left in the round that was timed, with any of the candidates loaded. */
 CHECKED bool tuner_run(const tuner_setup *setup, tuner_result *result, failure *error);
 
 #endif
