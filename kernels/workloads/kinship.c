@@ -72,6 +72,7 @@ SPW_RESULT(estimate, (uint32_t, index1), (uint32_t, index2), (double, k0), (doub
            (uint32_t, iterations));
 #define SPW_PUSHES 1
 #define SPW_KEEPS 1
+#define SPW_REGISTERS 168 /* the loop over SNPs gains more from registers than from warps */
 
 /* Newton's method at worst doubles a tiny coefficient in each pass, which takes under 50. */
 #define MOST_PASSES 500

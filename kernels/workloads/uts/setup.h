@@ -6,7 +6,7 @@
 #include <strings.h>
 
 SPW_WORKLOAD(
-    "Count the nodes of a tree of the Unbalanced Tree Search benchmark.",
+    "Counts the nodes of a tree of the Unbalanced Tree Search benchmark.",
     SPW_TEXT("--tree", NULL,
              "a sample tree: T1 to T5, T1L to T3L, T1XL, T1XXL to T3XXL, T1WL to T3WL"),
     SPW_INTEGER("-t", 1, 0, 3, "type: 0 binomial, 1 geometric, 2 hybrid, 3 balanced"),
