@@ -36,7 +36,7 @@ TIGHT = ["--order", "breadth", "--device-memory", "1M", "--host-memory", "1M"]
 RUN = "out/run.h5"
 COMMIT = "rename */next.h5"
 
-# An attempt at BUSY with this takes a thousand launches, and so cannot end before its fault strikes.
+# An attempt at BUSY with this takes a thousand launches, so it cannot end before its fault.
 HELD = ["--tuning", "quantum=64"]
 
 
