@@ -18,11 +18,12 @@
  *                             SPW_KEEP_BEST (problem_goal.keep, with any count above 1 given as 2)
  *
  * The code exports spw_describe(spw_build *) and spw_work: on a GPU, kernels; on the CPU,
- * functions. */
+ * functions. On a GPU, the kernel spw_thin serves the modes from SPW_TALLY on. */
 #ifndef SCHEDULER_LAUNCH_H
 #define SCHEDULER_LAUNCH_H
 
 #include "../spillway/shape.h"
+#include "sample.h"
 
 enum {
     SPW_MOST_DATA = 16,
@@ -54,7 +55,9 @@ typedef struct {
 typedef enum {
     SPW_SEARCH, /* step items until there is a reason to stop */
     SPW_SHED,   /* step nothing; move items to the output */
-    SPW_EXPAND  /* step each input item once; all that it pushes goes to the output */
+    SPW_EXPAND, /* step a sample once, claiming bunches; all that it pushes goes to the output */
+    SPW_TALLY,  /* add up the weight of a sample's strata */
+    SPW_SIFT    /* copy some of a sample to the output, weighted to make up for the rest */
 } spw_mode;
 
 /* Items, one after the other. A list of spans numbers its items from 0; `end` is the number after
@@ -67,7 +70,8 @@ typedef struct {
 /* A worker's stack between launches, and its letterbox while it is idle. One cache line. */
 typedef struct {
     uint32_t bottom, count;
-    uint32_t unused[30];
+    uint32_t power; /* in SPW_EXPAND */
+    uint32_t unused[29];
 } spw_stack_header;
 
 /* What workers share and change. The host writes it before a launch and reads it afterwards, and in
@@ -116,6 +120,7 @@ typedef struct {
     uint32_t shed;       /* SPW_SHED: the most items from each stack */
     uint32_t more_input; /* 1 if the host could supply input beyond this */
     spw_span input[SPW_MOST_SPANS], output[SPW_MOST_SPANS];
+    spw_sample sample;
 } spw_launch;
 
 #endif

@@ -35,6 +35,8 @@ SPW_INLINE uint32_t spw_take_queued(spw_context *context, uint32_t wanted)
     uint64_t at = 0;
     uint32_t got =
         spw_claim(context, &launch->control->input_taken, launch->input_count, wanted, &at);
+    if (launch->mode == SPW_EXPAND && got > 0)
+        got = spw_open_bunch(context, &at);
     SPW_FOR_SLOTS(i, got, context->lane)
     spw_move_slot(context->lane, spw_stack_slot(context, context->count + i), SPW_STACK_STRIDE,
                   spw_span_slot(launch->input, at + i), 1);
@@ -92,6 +94,8 @@ SPW_INLINE bool spw_spill(spw_context *context, uint32_t count, bool newest)
     uint64_t at = 0;
     uint32_t got =
         spw_claim(context, &launch->control->output_used, launch->output_room, count, &at);
+    if (launch->mode == SPW_EXPAND)
+        spw_weigh_children(context, at, got);
     uint32_t lowest = newest ? context->count - got : 0;
     SPW_FOR_SLOTS(i, got, context->lane)
     spw_move_slot(context->lane, spw_span_slot(launch->output, at + i), 1,

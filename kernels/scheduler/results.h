@@ -58,6 +58,10 @@ SPW_INLINE void spw_append_result(spw_context *context, const spw_result *result
                                   uint32_t length)
 {
     const spw_launch *launch = context->launch;
+    if (launch->mode == SPW_EXPAND) {
+        spw_weigh_result(context);
+        return;
+    }
     uint64_t size = SPW_RECORD_BYTES(length);
     uint64_t at = 0;
     if (spw_lane(context) == 0)

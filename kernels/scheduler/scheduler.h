@@ -14,6 +14,7 @@
 #include "context.h"
 #include "team.h"
 #include "totals.h"
+#include "sieve.h"
 #include "results.h"
 #include "stack.h"
 #include "engine.h"
@@ -107,6 +108,13 @@ extern "C" __global__ void SPW_LAUNCH_BOUNDS spw_work(const __grid_constant__ sp
     spw_run_thread(&launch, blockIdx.x, threadIdx.x, spw_block_quads);
 }
 
+/* Within spw_work it would change how the steps' registers are allotted. */
+extern "C" __global__ void __launch_bounds__(SPW_BLOCK_THREADS)
+    spw_thin(const __grid_constant__ spw_launch launch)
+{
+    spw_run_sieve(&launch, blockIdx.x, threadIdx.x);
+}
+
 #else
 
 #define SPW_EXPORT __attribute__((visibility("default")))
@@ -123,9 +131,19 @@ static void spw_thread(const spw_launch *launch, uint32_t block, uint32_t thread
     spw_run_thread(launch, block, thread, shared);
 }
 
+static void spw_sieve_thread(const spw_launch *launch, uint32_t block, uint32_t thread,
+                             void *shared)
+{
+    (void)shared;
+    spw_run_sieve(launch, block, thread);
+}
+
 void spw_work(const spw_launch *launch, uint32_t block, void *shared)
 {
-    spw_run_block(spw_thread, launch, block, shared);
+    if (launch->mode >= SPW_TALLY)
+        spw_run_block(spw_sieve_thread, launch, block, shared);
+    else
+        spw_run_block(spw_thread, launch, block, shared);
 }
 
 #endif

@@ -9,8 +9,19 @@
 
 #define USUAL_SAMPLE_SECONDS 5.0
 
-/* The share of the time that goes to the real search. */
-#define SEARCH_SHARE 0.2
+/* Shares of the time. A short search gives the speed, and a look at the tree follows. Sampling then
+ * goes on to the end, unless a longer search would cover much of the tree. What that has left is
+ * sampled last. */
+#define FIRST_SEARCH_SHARE 0.12
+#define LOOK_SHARE 0.18
+#define LAST_LOOK_SHARE 0.15
+
+/* "Much" is one part in so many. */
+#define MOST_TREE_A_SEARCH 3.0
+
+/* A figure is given while its range reaches at most this many times as high. The figure itself is
+ * usually far nearer the truth. */
+#define MOST_DOUBT 100.0
 
 /* The speed of a short search is off from a whole one's by up to about this factor. */
 #define SPEED_DOUBT 1.25
@@ -67,42 +78,108 @@ static interval between(double low, double high)
 }
 
 /* What the real search has seen is there for certain, and can refute the samples. */
-static interval at_least(interval sampled, double seen)
+static interval at_least(interval sampled, bool frail, double seen)
 {
-    if (!isfinite(sampled.high) || sampled.high > MOST_DOUBT * sampled.value ||
-        MOST_SPLITTING * sampled.high < seen)
+    bool refuted = (frail ? sampled.value : MOST_SPLITTING * sampled.high) < seen;
+    if (refuted || !isfinite(sampled.high) || sampled.high > MOST_DOUBT * sampled.value)
         return between(seen, (double)INFINITY);
     return (interval){fmax(sampled.value, seen), fmax(sampled.low, seen), fmax(sampled.high, seen)};
 }
 
-static bool sample_tree(const rehearsal *stage, const run_figures *searched, double seconds,
-                        estimate *made, failure *error)
-{
+/* A search and the samples taken beside it. */
+typedef struct {
+    const rehearsal *stage;
     search own;
-    forecast sampled;
-    bool opened = rehearsal_open_search(stage, searched->bound, &own, error);
-    if (opened)
-        search_add_part(&own, &stage->whole);
-    bool succeeded = opened && forecast_make(&own, seconds, made->steps_a_second, &sampled, error);
-    search_close(&own);
-    TRY(succeeded);
+    rehearsed trial;
+    forecast sampled; /* of the whole tree */
+} survey;
 
+static bool is_complete(const survey *self)
+{
+    return self->trial.outcome.figures.state == RUN_COMPLETE;
+}
+
+static interval plus(interval sampled, double counted, double doubt)
+{
+    return (interval){counted + sampled.value, counted + sampled.low,
+                      counted + sampled.high * doubt};
+}
+
+/* What the search has done is certain, so this is better founded than samples of the whole tree. */
+static bool sample_the_rest(survey *self, double seconds, failure *error)
+{
+    const run_figures *figures = &self->trial.outcome.figures;
+    forecast_request request = {
+        .seconds = seconds, .look_seconds = seconds, .steps_a_second = self->trial.steps_a_second};
+    forecast rest;
+    TRY(forecast_make(&self->own, &request, &rest, error));
+    rest.beat_bound |= self->sampled.beat_bound;
+    self->sampled.beat_bound = rest.beat_bound;
+    if (rest.frail || rest.steps.high > MOST_DOUBT * rest.steps.value)
+        return true;
+
+    /* If the first look has turned out too low, this one may be as much. */
+    double stepped = (double)figures->counts.stepped;
+    double surprise =
+        rest.exact ? 1 : fmax((stepped + rest.steps.low) / self->sampled.steps.high, 1);
+    rest.steps = plus(rest.steps, stepped, surprise);
+    rest.results = plus(rest.results, (double)figures->results, surprise);
+    self->sampled = rest;
+    return true;
+}
+
+static bool search_and_sample(survey *self, double seconds, failure *error)
+{
+    double deadline = clock_now() + seconds;
+    TRY(rehearsal_advance(self->stage, &self->own, FIRST_SEARCH_SHARE * seconds, &self->trial,
+                          error));
+    if (is_complete(self))
+        return true;
+
+    double rate = self->trial.steps_a_second;
+    double in_reach = (1 - LOOK_SHARE - LAST_LOOK_SHARE) * seconds * rate;
+    forecast_request request = {.whole = &self->stage->whole,
+                                .seconds = deadline - clock_now(),
+                                .steps_a_second = rate,
+                                .look_seconds = LOOK_SHARE * seconds,
+                                .worthy_steps = MOST_TREE_A_SEARCH * in_reach};
+    TRY(forecast_make(&self->own, &request, &self->sampled, error));
+    double to_search = deadline - LAST_LOOK_SHARE * seconds - clock_now();
+    if (!self->sampled.cut_short || to_search <= 0)
+        return true;
+    TRY(rehearsal_advance(self->stage, &self->own, to_search, &self->trial, error));
+    return is_complete(self) || sample_the_rest(self, deadline - clock_now(), error);
+}
+
+static void take_from_search(const survey *done, estimate *made)
+{
+    const run_figures *figures = &done->trial.outcome.figures;
+    made->steps = exactly((double)figures->counts.stepped);
+    made->results = exactly((double)figures->results);
+    /* An optimisation keeps results on the way that better ones will displace. */
+    if (done->stage->problem.settings.goal.sense != 0 && figures->results > 1)
+        made->results = between(1, (double)figures->results);
+}
+
+static void take_from_samples(const survey *done, estimate *made)
+{
+    const run_figures *searched = &done->trial.outcome.figures;
+    const forecast *sampled = &done->sampled;
     double steps_seen = (double)(searched->counts.stepped + searched->counts.pending);
-    made->descents = sampled.descents;
-    made->width = sampled.width;
-    made->steps = at_least(sampled.steps, steps_seen);
-    made->results = at_least(sampled.results, (double)searched->results);
-    made->basis = sampled.exact              ? BASIS_EXACT
-                  : isnan(made->steps.value) ? BASIS_UNKNOWN
-                                             : BASIS_SAMPLED;
+    made->descents = sampled->descents;
+    made->width = sampled->width;
+    made->steps = at_least(sampled->steps, sampled->frail, steps_seen);
+    made->results = at_least(sampled->results, sampled->frail, (double)searched->results);
+    made->basis = isnan(made->steps.value) ? BASIS_UNKNOWN
+                  : sampled->exact         ? BASIS_EXACT
+                                           : BASIS_SAMPLED;
 
-    const problem_goal *goal = &stage->problem.settings.goal;
-    if (goal->keep == SPW_FIRST_HIT || sampled.beat_bound || searched->bound < goal->bound) {
+    const problem_goal *goal = &done->stage->problem.settings.goal;
+    if (goal->keep == SPW_FIRST_HIT || sampled->beat_bound || searched->bound < goal->bound) {
         made->basis = goal->keep == SPW_FIRST_HIT ? BASIS_FIRST_HIT : BASIS_BOUND_MOVES;
         made->steps = between((double)searched->counts.stepped, steps_seen + made->steps.high);
         made->results = between(0, (double)INFINITY);
     }
-    return true;
 }
 
 /* Asks the workload what it would do if the round ended now, with nothing found. This is the last
@@ -130,27 +207,22 @@ static void convert_to_time(const rehearsal *stage, estimate *made)
 
 static bool make_estimate(rehearsal *stage, double seconds, estimate *made, failure *error)
 {
-    rehearsed trial;
-    double deadline = clock_now() + seconds;
+    survey done = {.stage = stage};
     stage->scatters = true;
-    TRY(rehearsal_search(stage, SEARCH_SHARE * seconds, &trial, error));
-    const run_figures *figures = &trial.outcome.figures;
-    made->steps_a_second = trial.steps_a_second;
-    made->steps = exactly((double)figures->counts.stepped);
-    made->results = exactly((double)figures->results);
-    /* An optimisation keeps results on the way that better ones will displace. */
-    if (stage->problem.settings.goal.sense != 0 && figures->results > 1)
-        made->results = between(1, (double)figures->results);
-
-    bool succeeded = figures->state == RUN_COMPLETE ||
-                     sample_tree(stage, figures, deadline - clock_now(), made, error);
-    if (succeeded && has_further_rounds(stage, &trial.outcome)) {
-        made->basis = BASIS_FURTHER_ROUNDS;
-        made->steps = between(made->steps.low, (double)INFINITY);
-        made->results = between(0, (double)INFINITY);
+    bool succeeded =
+        rehearsal_open_search(stage, &done.own, error) && search_and_sample(&done, seconds, error);
+    search_close(&done.own);
+    if (succeeded) {
+        made->steps_a_second = done.trial.steps_a_second;
+        (is_complete(&done) ? take_from_search : take_from_samples)(&done, made);
+        if (has_further_rounds(stage, &done.trial.outcome)) {
+            made->basis = BASIS_FURTHER_ROUNDS;
+            made->steps = between(made->steps.low, (double)INFINITY);
+            made->results = between(0, (double)INFINITY);
+        }
+        convert_to_time(stage, made);
     }
-    convert_to_time(stage, made);
-    outcome_free(&trial.outcome);
+    outcome_free(&done.trial.outcome);
     return succeeded;
 }
 

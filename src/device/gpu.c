@@ -53,7 +53,7 @@ typedef struct {
     loaded_code loaded[MOST_LOADED_STEPS]; /* a ring */
     size_t loads;
     CUmodule module;
-    CUfunction work;
+    CUfunction work, thin;
     spw_build build;
 } gpu;
 
@@ -219,9 +219,10 @@ static bool gpu_start(device *base, const spw_launch *launch, failure *error)
     gpu *self = (gpu *)base;
     const spw_build *build = &self->build;
     uint32_t blocks = (launch->workers + build->block_workers - 1) / build->block_workers;
+    bool thins = launch->mode >= SPW_TALLY;
     return mark_time(self, self->began, error) &&
-           launch_kernel(self, self->work, blocks, build->block_threads, build->shared_bytes,
-                         launch, error) &&
+           launch_kernel(self, thins ? self->thin : self->work, blocks, build->block_threads,
+                         thins ? 0 : build->shared_bytes, launch, error) &&
            mark_time(self, self->ended, error) && pass_turn_on(self, error);
 }
 
@@ -305,6 +306,8 @@ static bool gpu_load(device *base, const step_code *code, const step_tuning *tun
     const char *what = "cannot load the compiled step on the GPU";
     TRY(obtain_module(self, code, what, error));
     TRY(driver_ok(self, self->cuModuleGetFunction(&self->work, self->module, "spw_work"), what,
+                  error));
+    TRY(driver_ok(self, self->cuModuleGetFunction(&self->thin, self->module, "spw_thin"), what,
                   error));
     TRY(describe_step(self, error));
 

@@ -1,7 +1,6 @@
 #include "run/descent.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/random.h"
 
@@ -13,58 +12,86 @@
 #define LEAST_WINDOWS 4U
 #define MOST_WINDOWS 256U
 
+/* The first level in the making. */
 typedef struct {
+    population *sample;
     scouts *party;
-    population level, below;
-    uint64_t random;
-    double drift; /* so far; see `descent` */
-    descent *sum;
-} diver;
+    uint32_t power;           /* of what is being offered */
+    double offered, expected; /* in places */
+} intake;
+
+static bool accept(intake *self, uint64_t count, uint64_t places, failure *error)
+{
+    self->offered += (double)places;
+    return population_accept(self->sample, count, self->power,
+                             fmin(self->offered / self->expected, 1), error);
+}
+
+/* Offers the workers' first items, and all that is on their stacks. */
+static bool offer_shed(intake *self, crew *workers, failure *error)
+{
+    TRY(scouts_launch(self->party, workers, (spw_span){0}, population_vacancy(self->sample),
+                      error));
+    return accept(self, workers->control->output_used, workers->control->output_used, error);
+}
+
+static bool offer_first(intake *self, uint64_t begin, uint64_t end, failure *error)
+{
+    while (begin < end && !scouts_are_late(self->party)) {
+        /* No more than fit, so that one launch makes them all. */
+        uint64_t count = LESSER(end - begin, population_vacancy(self->sample).end);
+        crew *workers = scouts_employ(self->party, SPW_SHED, count / self->party->crew.build.batch);
+        workers->launch.first_begin = begin;
+        workers->launch.first_count = count;
+        TRY(offer_shed(self, workers, error));
+        begin += count;
+    }
+    return true;
+}
+
+static bool offer_stacks(intake *self, failure *error)
+{
+    stack_loan loan;
+    bool sound = scouts_borrow_stacks(self->party, &loan, error);
+    while (sound && loan.workers.stacked > 0 && !scouts_are_late(self->party))
+        sound = offer_shed(self, &loan.workers, error);
+    return scouts_return_stacks(&loan, sound, error);
+}
 
 /* The queue's items are numbered like the rows of a PART_ITEMS. */
-static bool offer_window(diver *self, part_kind kind, uint64_t begin, uint64_t end, failure *error)
+static bool offer_window(intake *self, part_kind kind, uint64_t begin, uint64_t end, failure *error)
 {
     search *own = self->party->search;
+    const tiers *owner = &own->queue.tiers;
     if (kind == PART_FIRST)
-        return scouts_make_first(self->party, begin, end, &self->below, error);
+        return offer_first(self, begin, end, error);
     while (begin < end && !scouts_are_late(self->party)) {
-        uint64_t count = LESSER(end - begin, own->queue.tiers.staging_items);
+        spw_span vacancy = population_vacancy(self->sample);
+        uint64_t count = LESSER(LESSER(end - begin, owner->staging_items), vacancy.end);
+        uint64_t from = begin;
         if (kind == PART_INPUT) {
             TRY(input_read(own->input, &begin, end, count, own->staging, &count, error));
         } else {
             TRY(queue_peek(&own->queue, begin, count, own->staging, error));
             begin += count;
         }
-        population_offer(&self->below, own->staging, count);
+        TRY(device_copy(owner->device, TO_DEVICE, vacancy.items, own->staging,
+                        count * owner->item_size, error));
+        TRY(accept(self, count, begin - from, error));
     }
     return true;
 }
 
-/* The power of 4 that brings so many places down to what a population is to be offered. */
-static uint64_t choose_weight(const diver *self, uint64_t places)
-{
-    uint64_t weight = 1;
-    while (places / weight > PLACES_AN_ITEM * self->below.width)
-        weight *= 4;
-    return weight;
-}
-
 /* Cuts the part into equal stretches, and takes a window at a random place of each, which may wrap
  * around its end. Every place then has the same chance. */
-static bool offer_part(diver *self, const store_part *part, failure *error)
+static bool offer_part(intake *self, const store_part *part, uint64_t window, failure *error)
 {
-    uint64_t extent = part->end - part->begin;
-    uint64_t weight = choose_weight(self, extent);
-    population_expect(&self->below, (double)weight, 1);
-    if (weight == 1)
+    if (self->power == 0)
         return offer_window(self, part->kind, part->begin, part->end, error);
-
-    uint64_t windows = LESSER(LEAST_WINDOWS + self->below.width / ITEMS_A_WINDOW, MOST_WINDOWS);
-    uint64_t window = extent / weight / windows + 1;
-    uint64_t stretch = window * weight;
+    uint64_t stretch = window << self->power;
     for (uint64_t at = part->begin, length = 0; at < part->end; at += length) {
         length = LESSER(stretch, part->end - at);
-        uint64_t from = random_next(&self->random) % stretch;
+        uint64_t from = random_next(&self->sample->random) % stretch;
         uint64_t wrapped = from + window - LESSER(from + window, stretch);
         TRY(offer_window(self, part->kind, at, at + LESSER(wrapped, length), error));
         TRY(offer_window(self, part->kind, at + LESSER(from, length),
@@ -73,85 +100,81 @@ static bool offer_part(diver *self, const store_part *part, failure *error)
     return true;
 }
 
-static bool offer_all_work(diver *self, failure *error)
+static uint64_t count_places(const store_part *parts, size_t count)
+{
+    uint64_t places = 0;
+    for (size_t i = 0; i < count; i++)
+        places += parts[i].end - parts[i].begin;
+    return places;
+}
+
+/* The power that brings so many places down to what a population is to be offered. */
+static uint32_t choose_power(const population *sample, uint64_t places)
+{
+    uint32_t power = 0;
+    while (places >> power > PLACES_AN_ITEM * sample->width)
+        power++;
+    return power;
+}
+
+static double count_offered(const population *sample, uint64_t places)
+{
+    return (double)(places >> choose_power(sample, places));
+}
+
+static bool offer_parts(intake *self, const store_part *parts, size_t count, failure *error)
+{
+    uint64_t places = count_places(parts, count);
+    uint64_t windows = LESSER(LEAST_WINDOWS + self->sample->width / ITEMS_A_WINDOW, MOST_WINDOWS);
+    self->power = choose_power(self->sample, places);
+    for (size_t i = 0; i < count; i++)
+        TRY(offer_part(self, &parts[i], (places >> self->power) / windows + 1, error));
+    return true;
+}
+
+static bool offer_whole(intake *self, const store_part *whole, failure *error)
+{
+    self->expected = count_offered(self->sample, count_places(whole, 1));
+    return offer_parts(self, whole, 1, error);
+}
+
+static bool offer_what_is_left(intake *self, failure *error)
 {
     const search *own = self->party->search;
-    population_expect(&self->below, 1, choose_weight(self, own->crew.stacked));
-    TRY(own->crew.stacked == 0 || scouts_copy_stacks(self->party, &self->below, error));
-    TRY(offer_part(self, &(store_part){.kind = PART_ITEMS, .end = queue_count(&own->queue)},
-                   error));
-    for (size_t i = 0; i < own->unstarted.count; i++)
-        TRY(offer_part(self, &own->unstarted.at[i], error));
+    const part_list *unstarted = &own->unstarted;
+    store_part queued = {.kind = PART_ITEMS, .end = queue_count(&own->queue)};
+    self->expected = (double)own->crew.stacked + count_offered(self->sample, queued.end) +
+                     count_offered(self->sample, count_places(unstarted->at, unstarted->count));
+    return offer_stacks(self, error) && offer_parts(self, &queued, 1, error) &&
+           offer_parts(self, unstarted->at, unstarted->count, error);
+}
+
+static void count_level(descent *self, const population *sample)
+{
+    const generation *level = &sample->level;
+    self->thinned = sample->most_power > 0;
+    if (self->thinned && level->count > 0)
+        self->depth += 1 / (double)level->count;
+    self->steps += population_has_overflowed(sample) ? (double)INFINITY : level->weight;
+    self->drift += level->weight * self->depth;
+    self->finished = !sample->party->late && (level->count == 0 || isinf(self->steps));
+}
+
+bool descent_begin(descent *self, population *sample, const store_part *whole, uint64_t width,
+                   failure *error)
+{
+    *self = (descent){.width = width};
+    intake top = {.sample = sample, .party = sample->party};
+    population_restart(sample, width);
+    TRY(whole != NULL ? offer_whole(&top, whole, error) : offer_what_is_left(&top, error));
+    TRY(population_settle(sample, error));
+    count_level(self, sample);
     return true;
 }
 
-/* Steps the items that are gathered in the staging buffer. */
-static bool step_gathered(diver *self, uint64_t count, double weight, failure *error)
+bool descent_go_on(descent *self, population *sample, failure *error)
 {
-    scouts *party = self->party;
-    population_expect(&self->below, weight, 1);
-    TRY(scouts_step(party, party->search->staging, count, &self->below, error));
-    self->sum->steps += weight * (double)count;
-    self->sum->results += weight * (double)party->harvest.count;
-    self->sum->drift += weight * (double)count * self->drift;
+    TRY(population_breed(sample, &self->results, error));
+    count_level(self, sample);
     return true;
-}
-
-/* A launch does not say whose child is which, so it takes only items of one weight, which their
- * children inherit. Moves `*weight` on to the next greater one. */
-static bool step_one_weight(diver *self, double *weight, failure *error)
-{
-    const population *level = &self->level;
-    const tiers *owner = &self->party->search->queue.tiers;
-    uint64_t most = LESSER(owner->staging_items, self->party->input.end);
-    double next = (double)INFINITY;
-    uint64_t count = 0;
-    for (uint64_t i = 0; i < level->count; i++) {
-        if (level->weights[i] > *weight)
-            next = LESSER(next, level->weights[i]);
-        if (level->weights[i] != *weight)
-            continue;
-        memcpy(owner->staging + count * owner->item_size, level->items + i * owner->item_size,
-               owner->item_size);
-        if (++count == most) {
-            TRY(step_gathered(self, count, *weight, error));
-            count = 0;
-        }
-    }
-    TRY(count == 0 || step_gathered(self, count, *weight, error));
-    *weight = next;
-    return true;
-}
-
-static bool descend(diver *self, failure *error)
-{
-    TRY(offer_all_work(self, error));
-    population_settle(&self->below);
-    while (self->below.count > 0 && !self->below.overflowed && !self->party->late) {
-        population spent = self->level;
-        self->level = self->below;
-        self->below = spent;
-        self->below.count = 0;
-        self->below.thinned = self->level.thinned;
-        self->drift += self->level.thinned ? 1 / (double)self->level.count : 0;
-        for (double weight = 1; isfinite(weight) && !self->party->late;)
-            TRY(step_one_weight(self, &weight, error));
-        population_settle(&self->below);
-    }
-    self->sum->thinned = self->below.thinned;
-    self->sum->steps += self->below.overflowed ? (double)INFINITY : 0;
-    return true;
-}
-
-bool descent_make(scouts *party, uint64_t width, uint64_t seed, descent *made, failure *error)
-{
-    const spw_record *layout = &party->crew.build.shape.item;
-    *made = (descent){0};
-    diver self = {.party = party, .random = seed, .sum = made};
-    population_open(&self.level, layout, width, random_next(&self.random));
-    population_open(&self.below, layout, width, random_next(&self.random));
-    bool descended = descend(&self, error);
-    population_close(&self.level);
-    population_close(&self.below);
-    return descended;
 }

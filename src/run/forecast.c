@@ -3,54 +3,40 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/random.h"
 #include "run/descent.h"
 
 /* Wide descents are what tames an uneven tree, and a handful of them give an interval. */
 #define WANTED_DESCENTS 8.0
+#define WANTED_FRAIL_DESCENTS 4.0
 #define LEAST_DESCENTS 2U
 #define MOST_DESCENTS 256U
 
 /* The first descent is meant to be quick: it is as wide as the search makes steps in this share of
- * the time, though the host can sift only so many. The width then grows while the time allows. */
-#define FIRST_WIDTH_SHARE 1e-3
-#define SIFTED_A_SECOND 5e6
-#define LEAST_WIDTH 4U
-#define MOST_FIRST_WIDTH 1024U
+ * the time, but no wider than the device steps at once, or a CPU in a moment. The width then grows
+ * while the time allows. */
+#define FIRST_WIDTH_SHARE 5e-4
+#define LEAST_WIDTH 3U
+#define QUICK_WIDTH 1024U
 #define MOST_GROWTH 4.0
 
 /* Narrow descents nearly always fall short, and would make the interval look better founded. */
 #define NARROWEST_USED_DIVISOR 4U
 
-/* A descent takes the room that the host tier has left, within these. */
-#define LEAST_POPULATION_BYTES (64 * KIB)
-#define MOST_POPULATION_BYTES (256 * MIB)
-
-/* Beyond this drift few lines of descent survive, and the rare ones that hold most of the tree are
- * missed by all descents alike. That is harmless only if the descents agree closely, as they do on
- * long chains of even length. */
-#define MOST_DRIFT 0.5
+/* Beyond this drift few lines of descent survive. That is harmless if the descents agree closely,
+ * as they do on long chains of even length. */
+#define FRAIL_DRIFT 0.5
 #define CLOSE_AGREEMENT 0.15
+
+/* Frail descents that drift further than this, or whose range reaches so many times as high, have
+ * probably all missed the rare lines that hold most of the tree. */
+#define MOST_DRIFT 2.0
+#define MOST_FRAIL_DOUBT 5.0
 
 /* Most descents fall short and a few far over, so the interval is taken in the logarithm, and
  * reaches this much further up than down. */
 #define SKEW 1.5
 
-typedef struct {
-    descent found;
-    uint64_t width;
-} sample;
-
-typedef LIST(sample) sample_list;
-
-static uint64_t most_width(const search *own)
-{
-    const page_pool *host = &own->queue.tiers.pools[TIER_HOST];
-    uint64_t pages = host->limit - LESSER(host->limit, host->used + host->idle.count);
-    uint64_t bytes =
-        LESSER(GREATER(pages * host->page_bytes, LEAST_POPULATION_BYTES), MOST_POPULATION_BYTES);
-    return GREATER(bytes / 2 / population_bytes(&own->crew.build.shape.item), LEAST_WIDTH);
-}
+typedef LIST(descent) descent_list;
 
 static uint64_t bounded_width(double wanted, uint64_t most)
 {
@@ -64,18 +50,18 @@ static double student(double degrees)
 }
 
 /* The mean of one figure of the samples, each weighted by its width, and its relative error. */
-static double average(const sample_list *samples, double (*figure)(const descent *), double *error)
+static double average(const descent_list *samples, double (*figure)(const descent *), double *error)
 {
     double widths = 0;
     double sum = 0;
-    for (const sample *one = samples->at; one < samples->at + samples->count; one++) {
+    for (const descent *one = samples->at; one < samples->at + samples->count; one++) {
         widths += (double)one->width;
-        sum += (double)one->width * figure(&one->found);
+        sum += (double)one->width * figure(one);
     }
     double mean = sum / widths;
     double squares = 0;
-    for (const sample *one = samples->at; one < samples->at + samples->count; one++)
-        squares += (double)one->width * pow(figure(&one->found) / mean - 1, 2);
+    for (const descent *one = samples->at; one < samples->at + samples->count; one++)
+        squares += (double)one->width * pow(figure(one) / mean - 1, 2);
     bool known = samples->count >= LEAST_DESCENTS && mean > 0 && isfinite(mean);
     *error = known ? sqrt(squares / widths / (double)(samples->count - 1)) : (double)INFINITY;
     return mean;
@@ -105,16 +91,16 @@ static double drift_of(const descent *found)
 
 /* A descent that has found much takes long, so leaving out those that time cuts short would favour
  * the others. What it has counted so far is better than nothing, once that is above the mean. */
-static void add_unfinished(sample_list *samples, sample taken)
+static void add_unfinished(descent_list *samples, descent taken)
 {
     double error = 0;
-    taken.found.thinned = true;
-    if (samples->count > 0 && taken.found.steps > average(samples, steps_of, &error))
+    taken.thinned = true;
+    if (samples->count > 0 && taken.steps > average(samples, steps_of, &error))
         LIST_ADD(*samples, taken);
 }
 
 /* `fitting` is the width that would use the time well, if time went by width. */
-static uint64_t next_width(const sample_list *samples, double fitting, uint64_t most)
+static uint64_t next_width(const descent_list *samples, double fitting, uint64_t most)
 {
     double width = (double)samples->at[samples->count - 1].width;
     /* Where launches cost more than steps, width is free, and only trying shows that. */
@@ -123,32 +109,62 @@ static uint64_t next_width(const sample_list *samples, double fitting, uint64_t 
     return bounded_width(fmin(fmax(fitting, width), MOST_GROWTH * width), most);
 }
 
-static bool take_samples(scouts *party, double steps_a_second, sample_list *samples, failure *error)
+typedef struct {
+    const forecast_request *request;
+    scouts party;
+    population sample;
+    descent_list samples;
+    double began;
+    double widths;
+    double seconds; /* those of the look, until it has found enough */
+    bool cut_short;
+} sampler;
+
+static bool may_go_on(sampler *self, const descent *current)
 {
-    double began = clock_now();
-    double seconds = party->deadline - began;
-    double quick = FIRST_WIDTH_SHARE * seconds * fmin(steps_a_second, SIFTED_A_SECOND);
-    uint64_t most = most_width(party->search);
-    uint64_t width = bounded_width(fmin(quick, MOST_FIRST_WIDTH), most);
-    uint64_t random = (uint64_t)(began * 1e9);
-    for (double widths = 0; samples->count < MOST_DESCENTS;) {
-        sample taken = {.width = width};
-        TRY(descent_make(party, width, random_next(&random), &taken.found, error));
-        if (party->late) {
-            add_unfinished(samples, taken);
+    const forecast_request *request = self->request;
+    if (self->seconds < request->seconds && clock_now() > self->began + self->seconds) {
+        double error = 0;
+        double found = self->samples.count > 0 ? average(&self->samples, steps_of, &error) : 0;
+        self->cut_short = fmax(found, current->steps) <= request->worthy_steps;
+        self->seconds = request->seconds;
+    }
+    return !self->cut_short && !self->party.late;
+}
+
+static uint64_t first_width(const sampler *self)
+{
+    const scouts *party = &self->party;
+    double at_once = fmax((double)party->most_workers * party->crew.build.batch, QUICK_WIDTH);
+    double quick = FIRST_WIDTH_SHARE * self->request->seconds * self->request->steps_a_second;
+    return bounded_width(fmin(quick, at_once), population_most_width(&self->sample));
+}
+
+static bool take_samples(sampler *self, failure *error)
+{
+    uint64_t width = first_width(self);
+    while (self->samples.count < MOST_DESCENTS) {
+        descent taken;
+        TRY(descent_begin(&taken, &self->sample, self->request->whole, width, error));
+        while (!taken.finished && may_go_on(self, &taken))
+            TRY(descent_go_on(&taken, &self->sample, error));
+        if (!taken.finished) {
+            add_unfinished(&self->samples, taken);
             break;
         }
-        LIST_ADD(*samples, taken);
-        if (!taken.found.thinned)
+        LIST_ADD(self->samples, taken);
+        if (!taken.thinned)
             break;
-        widths += (double)width;
-        width =
-            next_width(samples, seconds / WANTED_DESCENTS * widths / (clock_now() - began), most);
+        self->widths += (double)width;
+        double wanted =
+            taken.drift > FRAIL_DRIFT * taken.steps ? WANTED_FRAIL_DESCENTS : WANTED_DESCENTS;
+        double fitting = self->seconds / wanted * self->widths / (clock_now() - self->began);
+        width = next_width(&self->samples, fitting, population_most_width(&self->sample));
     }
     return true;
 }
 
-static void drop_narrow(sample_list *samples, uint64_t widest)
+static void drop_narrow(descent_list *samples, uint64_t widest)
 {
     size_t kept = 0;
     for (size_t i = 0; i < samples->count; i++)
@@ -157,15 +173,15 @@ static void drop_narrow(sample_list *samples, uint64_t widest)
     samples->count = kept;
 }
 
-static void conclude(sample_list *samples, forecast *made)
+static void conclude(descent_list *samples, forecast *made)
 {
-    const sample *last = &samples->at[samples->count - 1];
+    const descent *last = &samples->at[samples->count - 1];
     made->width = last->width;
-    made->exact = !last->found.thinned;
+    made->exact = !last->thinned;
     if (made->exact) {
         made->descents = 1;
-        made->steps = (interval){last->found.steps, last->found.steps, last->found.steps};
-        made->results = (interval){last->found.results, last->found.results, last->found.results};
+        made->steps = (interval){last->steps, last->steps, last->steps};
+        made->results = (interval){last->results, last->results, last->results};
         return;
     }
     drop_narrow(samples, made->width);
@@ -178,24 +194,26 @@ static void conclude(sample_list *samples, forecast *made)
     made->steps = surround(steps, error, samples->count);
     double spread = error * sqrt((double)samples->count);
     bool agree = fmax(spread, log(steps / made->steps.low) / 2) < CLOSE_AGREEMENT;
-    if (drift > MOST_DRIFT * steps && !agree)
+    made->frail = drift > FRAIL_DRIFT * steps && !agree;
+    if (made->frail && (drift > MOST_DRIFT * steps || made->steps.high > MOST_FRAIL_DOUBT * steps))
         made->steps.high = made->results.high = (double)INFINITY;
 }
 
-bool forecast_make(search *own, double seconds, double steps_a_second, forecast *made,
-                   failure *error)
+bool forecast_make(search *own, const forecast_request *request, forecast *made, failure *error)
 {
     *made = (forecast){.steps.high = (double)INFINITY, .results.high = (double)INFINITY};
-    scouts party;
-    sample_list samples = {0};
-    bool sampled = scouts_open(&party, own, clock_now() + seconds, error) &&
-                   take_samples(&party, steps_a_second, &samples, error);
-    if (sampled && samples.count > 0)
-        conclude(&samples, made);
+    sampler self = {.request = request, .began = clock_now(), .seconds = request->look_seconds};
+    bool sampled =
+        scouts_open(&self.party, own, self.began + request->seconds, error) &&
+        population_open(&self.sample, &self.party, (uint64_t)(self.began * 1e9), error) &&
+        take_samples(&self, error);
+    if (sampled && self.samples.count > 0)
+        conclude(&self.samples, made);
     if (own->crew.build.shape.result.size == 0)
         made->results = (interval){0};
-    made->beat_bound = party.beat_bound;
-    scouts_close(&party);
-    free(samples.at);
+    made->beat_bound = self.party.beat_bound;
+    made->cut_short = self.cut_short;
+    scouts_close(&self.party);
+    free(self.samples.at);
     return sampled;
 }

@@ -1,4 +1,4 @@
-/* How much work a search has left, with an interval, from independent descents. */
+/* How much work a search has, with an interval, from independent descents. */
 #ifndef RUN_FORECAST_H
 #define RUN_FORECAST_H
 
@@ -9,9 +9,15 @@ typedef struct {
     double value, low, high;
 } interval;
 
-/* A value is worth showing while `high` is at most this many times as much. The value itself is
- * usually far nearer the truth. */
-#define MOST_DOUBT 10.0
+typedef struct {
+    const store_part
+        *whole; /* the first items of a tree, or NULL for all that the search has left */
+    double seconds;
+    double steps_a_second; /* of the search */
+
+    /* Sampling ends after `look_seconds`, unless it has found more than `worthy_steps` by then. */
+    double look_seconds, worthy_steps;
+} forecast_request;
 
 typedef struct {
     interval steps, results;
@@ -19,12 +25,16 @@ typedef struct {
     uint64_t width;    /* about how many items a level the last of those kept */
     bool exact;        /* every item was stepped */
     bool beat_bound;   /* the figures are for a bound that is going to tighten */
+    bool cut_short;    /* after the look */
+
+    /* Few lines of descent survived. The figures may be right, but those of a tree that only just
+     * survives by itself look the same, and are far too low. */
+    bool frail;
 } forecast;
 
-/* Samples for up to about `seconds` at the search's quiet point, and leaves the search as it was.
- * `steps_a_second` is the search's speed. After a failure the search can go on, unless its device
- * is stuck. */
-CHECKED bool forecast_make(search *own, double seconds, double steps_a_second, forecast *made,
+/* Samples at the search's quiet point, and leaves the search as it was. After a failure the search
+ * can go on, unless its device is stuck. */
+CHECKED bool forecast_make(search *own, const forecast_request *request, forecast *made,
                            failure *error);
 
 #endif

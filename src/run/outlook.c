@@ -17,6 +17,9 @@
 /* A pause lasts about as long as a step, and a sample is worth starting with time for this many. */
 #define LEAST_PAUSES_A_SAMPLE 4.0
 
+/* A time left is worth showing while its range reaches at most this many times as far. */
+#define MOST_DOUBT 10.0
+
 typedef struct {
     double made;
     interval left;
@@ -49,10 +52,12 @@ static interval sample_own_work(const outlook *self, search *own, double began, 
         return unknown;
     double seconds = allowance(self, began) - (clock_now() - began);
     double rate = (own->load.steps - self->steps_before) / (began - self->began);
+    forecast_request request = {
+        .seconds = seconds, .look_seconds = seconds, .steps_a_second = rate};
     forecast made;
     failure of_sample = {0};
-    if (forecast_make(own, seconds, rate, &made, &of_sample))
-        return made.beat_bound ? unknown : made.steps;
+    if (forecast_make(own, &request, &made, &of_sample))
+        return made.beat_bound || made.frail ? unknown : made.steps;
     /* A step that fails in a sample is for the search to find, if it ever comes to that item. */
     if (own->crew.device->stuck)
         *error = of_sample;

@@ -44,18 +44,6 @@ void rehearsal_close(rehearsal *self)
     cluster_close(self->alone);
 }
 
-bool rehearsal_open_search(const rehearsal *self, int64_t bound, search *opened, failure *error)
-{
-    search_setup setup = {.step = &self->step,
-                          .problem = &self->problem,
-                          .input = self->input,
-                          .budget = self->budget,
-                          .best = INT64_MAX,
-                          .bound = bound,
-                          .stall_seconds = USUAL_STALL_SECONDS};
-    return search_open(opened, &setup, error);
-}
-
 static void add_in_pieces(search *own, const store_part *whole)
 {
     uint64_t extent = whole->end - whole->begin;
@@ -68,6 +56,24 @@ static void add_in_pieces(search *own, const store_part *whole)
         piece.end = whole->begin + (uint64_t)LESSER(begin + length, extent);
         search_add_part(own, &piece);
     }
+}
+
+bool rehearsal_open_search(const rehearsal *self, search *opened, failure *error)
+{
+    search_setup setup = {.step = &self->step,
+                          .problem = &self->problem,
+                          .input = self->input,
+                          .budget = self->budget,
+                          .best = INT64_MAX,
+                          .bound = self->problem.settings.goal.bound,
+                          .stall_seconds = USUAL_STALL_SECONDS};
+    TRY(search_open(opened, &setup, error));
+    opened->harvest.wants_digest = true;
+    if (self->scatters)
+        add_in_pieces(opened, &self->whole);
+    else
+        search_add_part(opened, &self->whole);
+    return true;
 }
 
 static bool is_finished(const search *own)
@@ -85,14 +91,9 @@ static bool search_until(search *own, double deadline, failure *error)
     return search_pause(own, error);
 }
 
-static bool search_and_report(const rehearsal *self, search *own, double seconds, rehearsed *made,
-                              failure *error)
+bool rehearsal_advance(const rehearsal *self, search *own, double seconds, rehearsed *made,
+                       failure *error)
 {
-    own->harvest.wants_digest = true;
-    if (self->scatters)
-        add_in_pieces(own, &self->whole);
-    else
-        search_add_part(own, &self->whole);
     double began = clock_now();
     TRY(search_until(own, began + seconds / 2, error));
     double halfway = clock_now();
@@ -100,8 +101,10 @@ static bool search_and_report(const rehearsal *self, search *own, double seconds
     TRY(is_finished(own) || search_until(own, began + seconds, error));
 
     double ended = clock_now();
+    double searched = made->outcome.figures.search_seconds + ended - began;
+    outcome_free(&made->outcome);
     made->steps_a_second = is_finished(own) || own->load.steps == early_steps
-                               ? own->load.steps / (ended - began)
+                               ? own->load.steps / searched
                                : (own->load.steps - early_steps) / (ended - halfway);
     made->device_seconds = own->crew.launch_seconds;
     made->outcome.figures = (run_figures){.counts = own->counts,
@@ -110,7 +113,7 @@ static bool search_and_report(const rehearsal *self, search *own, double seconds
                                           .digest = own->harvest.digest,
                                           .best = own->harvest.best,
                                           .bound = own->harvest.bound,
-                                          .search_seconds = ended - began};
+                                          .search_seconds = searched};
     made->outcome.figures.counts.pending = search_pending(own);
     totals_init(&made->outcome.totals, &self->problem);
     totals_merge(&made->outcome.totals, own->totals.cells);
@@ -121,8 +124,8 @@ bool rehearsal_search(const rehearsal *self, double seconds, rehearsed *made, fa
 {
     *made = (rehearsed){0};
     search own;
-    bool searched = rehearsal_open_search(self, self->problem.settings.goal.bound, &own, error) &&
-                    search_and_report(self, &own, seconds, made, error);
+    bool searched = rehearsal_open_search(self, &own, error) &&
+                    rehearsal_advance(self, &own, seconds, made, error);
     search_close(&own);
     return searched;
 }

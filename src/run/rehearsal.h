@@ -22,9 +22,8 @@ typedef struct {
 CHECKED bool rehearsal_open(rehearsal *self, const run_options *options, failure *error);
 void rehearsal_close(rehearsal *self);
 
-/* Opens a search that has no work yet. On failure, search_close is still due. */
-CHECKED bool rehearsal_open_search(const rehearsal *self, int64_t bound, search *opened,
-                                   failure *error);
+/* Opens a search of the first round. On failure, search_close is still due. */
+CHECKED bool rehearsal_open_search(const rehearsal *self, search *opened, failure *error);
 
 typedef struct {
     run_outcome outcome;   /* complete or stopped; the digest is of all results that were kept */
@@ -32,8 +31,12 @@ typedef struct {
     double steps_a_second; /* of a stopped search: in its second half, once the work has spread */
 } rehearsed;
 
-/* Searches the first round for up to about `seconds`, and drops the results. The caller frees the
- * outcome. */
+/* Searches on for up to about `seconds`, and drops the results. The outcome is of the search so
+ * far, and the caller frees it. `made` is zero before the first call, and is kept for the next. */
+CHECKED bool rehearsal_advance(const rehearsal *self, search *own, double seconds, rehearsed *made,
+                               failure *error);
+
+/* The same once, with a search of its own. */
 CHECKED bool rehearsal_search(const rehearsal *self, double seconds, rehearsed *made,
                               failure *error);
 
