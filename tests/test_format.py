@@ -1,18 +1,22 @@
 """The files are what docs/file-format.md says, and those of earlier releases still open."""
 
+import hashlib
 import re
 import shutil
 import struct
 from pathlib import Path
+from urllib.parse import unquote
 
 import h5py
 import pytest
 from tree_runs import FORMATS, Tree, listed_parts, read_results
 
-PAGE = Path(__file__).resolve().parent.parent / "docs/file-format.md"
+ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs/file-format.md"
+BUILTINS = ["queens -n 8", "uts --tree T1 -d 3", "flowshop ta001", "cliques g.txt", "kinship k"]
 
-# What finished.h5 and stopped.h5 in tests/formats/ were made with. The other runs there are of a
-# workload that only they hold, in /problem/source.
+# What finished.h5 and stopped.h5 in tests/formats/ were made with. The other runs there hold their
+# workloads in /problem/source.
 KEPT = Tree(depth=5, links=400, link_work=100_000, lists=True)
 
 
@@ -66,6 +70,29 @@ def test_stopped_optimisation_of_each_version(spillway, kept, name):
     scored = [(number, number * 7919 % 1_000_003) for number in numbers]
     with h5py.File(kept / name, "r") as run:
         assert run["results"][:].tolist() == sorted(scored, key=lambda row: -row[1])[:3]
+
+
+@pytest.mark.parametrize(
+    "words", [["resume", "cliques.h5"], ["run", "cliques", "g.txt", "--resume", "-o", "cliques.h5"]]
+)
+def test_stopped_builtin_goes_on_with_its_own_source(spillway, kept, words):
+    """It is of a complete graph less 14 disjoint triangles."""
+    assert spillway.json(*words)["totals"]["cliques"] == 3**14
+
+
+@pytest.mark.parametrize("words", BUILTINS)
+def test_later_releases_will_recognise_each_builtin(spillway, words):
+    (spillway.cwd / "g.txt").write_text("1 2\n")
+    (spillway.cwd / "k.fam").write_text("a a 0 0 0 0\nb b 0 0 0 0\n")
+    (spillway.cwd / "k.bim").write_text("1 s 0 1 A C\n")
+    (spillway.cwd / "k.bed").write_bytes(bytes([0x6C, 0x1B, 1, 0b1000]))
+    spillway("run", *words.split(), "-o", "run.h5", "--backend", "cpu")
+    with h5py.File(spillway.cwd / "run.h5", "r") as run:
+        texts = {unquote(name).encode(): text[()] for name, text in run["problem/source"].items()}
+        names = [name for name in run["run/entry_names"][:].tobytes().split(b"\0") if name in texts]
+    listing = b"".join(b"%s\n%d\n%s" % (name, len(texts[name]), texts[name]) for name in names)
+    digest = hashlib.sha256(listing).hexdigest()
+    assert digest in (ROOT / "src/workload/released.c").read_text(), f"add {digest}"
 
 
 def test_batch_finds_the_runs_of_earlier_releases_by_their_names(spillway):

@@ -53,15 +53,15 @@ static bool continue_stored(attempt *self, const problem *parsed, failure *error
         return REFUSE(error, "%s was begun %s --input", options->output,
                       had_input ? "with" : "without");
 
+    if (parsed != NULL) {
+        if (!workload_is_other_release(&state->problem, parsed))
+            return workload_check_same(&state->problem, parsed, error);
+        TRY(workload_check_same_options(&state->problem, parsed, error));
+        workload_close(self->workload);
+    }
+
     /* A finished run needs its workload only to present the answer. */
     bool complete = state->outcome.figures.state == RUN_COMPLETE;
-    if (parsed != NULL && complete && workload_is_other_release(&state->problem, parsed)) {
-        workload_close(self->workload);
-        self->workload = NULL;
-        return workload_check_same_options(&state->problem, parsed, error);
-    }
-    if (parsed != NULL)
-        return workload_check_same(&state->problem, parsed, error);
     failure unneeded = {0};
     return workload_reopen(&state->problem, options->workload.name, options->stored_source,
                            &self->workload, complete ? &unneeded : error) ||

@@ -28,6 +28,8 @@ libspillway_a_SOURCES += \
 	src/workload/prelude.c \
 	src/workload/process.c \
 	src/workload/process.h \
+	src/workload/released.c \
+	src/workload/released.h \
 	src/workload/sources.c \
 	src/workload/sources.h \
 	src/workload/sources_check.c \

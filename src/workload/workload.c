@@ -12,6 +12,7 @@
 #include "workload/host.h"
 #include "workload/module.h"
 #include "workload/options.h"
+#include "workload/released.h"
 #include "workload/sources.h"
 
 struct workload {
@@ -161,6 +162,29 @@ static bool check_stored_defines(const workload *self, const problem *stored, fa
     return true;
 }
 
+static void copy_source(problem *copy, const problem *from)
+{
+    memcpy(copy->settings.workload, from->settings.workload, SPW_NAME_SIZE);
+    memcpy(copy->settings.workload_path, from->settings.workload_path, PATH_SIZE);
+    sources_copy(copy, from, ENTRY_SOURCE);
+    sources_copy(copy, from, ENTRY_DEFINE);
+}
+
+/* Changes a built-in for its source in another release, if that is what the run holds. */
+static bool match_release(workload *self, const problem *stored, failure *error)
+{
+    bool is_released = false;
+    if (workload_is_other_release(stored, &self->source))
+        TRY(released_find(stored, &is_released, error));
+    if (!is_released)
+        return true;
+    free(self->module.bytes);
+    self->module = (blob){0};
+    problem_free(&self->source);
+    copy_source(&self->source, stored);
+    return true;
+}
+
 static bool find_again(workload *self, const problem *stored, const char *moved_to, failure *error)
 {
     const problem_settings *settings = &stored->settings;
@@ -178,18 +202,11 @@ static bool find_again(workload *self, const problem *stored, const char *moved_
             sources_capture(&self->source, stored, error));
     else
         TRY(read_module(self, name == NULL ? settings->workload : name, error));
-    TRY(sources_check_files(stored, &self->source, error));
     TRY(check_stored_defines(self, stored, error));
+    TRY(match_release(self, stored, error));
+    TRY(sources_check_files(stored, &self->source, error));
     change_defines(self, stored);
     return sources_check_defines(stored, &self->source, error);
-}
-
-static void copy_source(problem *copy, const problem *from)
-{
-    memcpy(copy->settings.workload, from->settings.workload, SPW_NAME_SIZE);
-    memcpy(copy->settings.workload_path, from->settings.workload_path, PATH_SIZE);
-    sources_copy(copy, from, ENTRY_SOURCE);
-    sources_copy(copy, from, ENTRY_DEFINE);
 }
 
 bool workload_reopen(const problem *stored, const char *moved_to, bool stored_source,
