@@ -31,10 +31,10 @@ LISTS, LIST_LENGTH, LIST_BITS = 9000, 20, 24
 MIX_DEPTH = 31
 
 
-def write_lists():
+def write_lists(count=LISTS):
     chance = random.Random(1)
     rows = [["id", *(f"numbers_{i}" for i in range(LIST_LENGTH))]]
-    for number in range(LISTS):
+    for number in range(count):
         numbers = [chance.randrange(1, 2**LIST_BITS) for _ in range(LIST_LENGTH)]
         rows.append([number, *sorted(numbers, reverse=True)])
     Path("lists.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
