@@ -158,6 +158,14 @@ def test_a_named_file_is_replaced_only_by_force(batch):
     assert runs[1]["totals"]["leaves"] == 2**20
 
 
+def test_a_stopped_batch_names_the_files_that_force_has_not_replaced(batch):
+    batch(["moody.c -o a.h5", "moody.c -o b.h5"])
+    lines = [ENDLESS + " -o a.h5", "moody.c -o b.h5", "moody.c -o c.h5"]
+    options = ("--force", "--at-once", 1, "--time-limit", "0.001s", *NEVER_LARGE)
+    warnings = batch.start(lines, *options).wait(status=75).stderr
+    assert [name in warnings for name in ("a.h5", "b.h5", "c.h5")] == [False, True, False]
+
+
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_only_the_guilty_runs_fail(batch, ranks):
     lines = trees(range(20))

@@ -196,7 +196,7 @@ static bool execute_batch(invocation *call, failure *error)
     if (prepared) {
         run_passes(&self);
         if (self.ledger != NULL)
-            status = ledger_settle(self.ledger);
+            status = ledger_settle(self.ledger, call->given.force);
         cluster_broadcast(self.ranks, 0, &status, sizeof status);
     }
     ledger_close(self.ledger);

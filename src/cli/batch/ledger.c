@@ -1,6 +1,7 @@
 #include "cli/batch/ledger.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -126,12 +127,23 @@ static void print_tally(const ledger *self, size_t waiting, exit_status status)
         puts("To continue, run the batch again, without --force.");
 }
 
-exit_status ledger_settle(ledger *self)
+/* The batch is continued without --force, and would then take the old file for its own. */
+static void warn_if_not_replaced(const ledger *self, const listed_run *run)
+{
+    if (access(run->output, F_OK) == 0)
+        log_warning("%s:%zu: --force has not come to %s; remove it before you continue",
+                    self->list_path, run->number, run->output);
+}
+
+exit_status ledger_settle(ledger *self, bool forced)
 {
     size_t runs = self->list.runs.count;
-    for (size_t i = 0; i < runs; i++)
+    for (size_t i = 0; i < runs; i++) {
         if (self->entries[i].stage == STAGE_LARGE)
             announce(self, i, NEWS_STOPPED, self->entries[i].summary);
+        else if (self->entries[i].stage != STAGE_ENDED && forced)
+            warn_if_not_replaced(self, &self->list.runs.at[i]);
+    }
     size_t unfinished = runs - self->complete - self->failed;
     exit_status status = unfinished > 0 ? STATUS_STOPPED : self->failure_status;
     print_tally(self, unfinished - self->stopped, status);

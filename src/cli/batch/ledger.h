@@ -35,7 +35,8 @@ void ledger_begin_pass(ledger *self, const pass_plan *plan);
 void ledger_deal(ledger *self, mailbag *orders);
 void ledger_hear(ledger *self, const mailbag *news);
 
-/* Announces the runs that are left unfinished, and the tally. Returns the batch's exit status. */
-exit_status ledger_settle(ledger *self);
+/* Announces the runs that are left unfinished, and the tally. Returns the batch's exit status.
+ * `forced` is the batch's --force. */
+exit_status ledger_settle(ledger *self, bool forced);
 
 #endif
