@@ -32,12 +32,20 @@ void problem_adopt(problem *self, entry_kind kind, const char *name, void *bytes
 {
     problem_entry *entry = find(self, kind, name);
     if (entry == NULL) {
-        LIST_ADD(self->entries, (problem_entry){kind, alloc_copy(name, strlen(name)), bytes, size});
+        LIST_ADD(self->entries,
+                 (problem_entry){kind, alloc_copy(name, strlen(name)), bytes, size, false});
         return;
     }
     free(entry->bytes);
     entry->bytes = bytes;
     entry->size = size;
+    entry->is_old = false;
+}
+
+void problem_mark_old(problem *self)
+{
+    for (size_t i = 0; i < self->entries.count; i++)
+        self->entries.at[i].is_old = true;
 }
 
 bool problem_has_hit(const problem_goal *goal, int64_t best)
@@ -60,12 +68,15 @@ void *problem_pack(const problem *self, size_t *size)
     *size = sizeof self->settings;
     for (size_t i = 0; i < self->entries.count; i++) {
         const problem_entry *entry = &self->entries.at[i];
-        *size += sizeof(packed_entry) + strlen(entry->name) + 1 + entry->size;
+        if (!entry->is_old)
+            *size += sizeof(packed_entry) + strlen(entry->name) + 1 + entry->size;
     }
     char *packed = alloc_zeroed(*size, 1);
     char *next = mempcpy(packed, &self->settings, sizeof self->settings);
     for (size_t i = 0; i < self->entries.count; i++) {
         const problem_entry *entry = &self->entries.at[i];
+        if (entry->is_old)
+            continue;
         packed_entry header = {entry->kind, strlen(entry->name) + 1, entry->size};
         next = mempcpy(next, &header, sizeof header);
         next = mempcpy(next, entry->name, header.name_size);
@@ -76,7 +87,6 @@ void *problem_pack(const problem *self, size_t *size)
 
 void problem_unpack(problem *self, const void *packed, size_t size)
 {
-    problem_free(self);
     memcpy(&self->settings, packed, sizeof self->settings);
     for (size_t at = sizeof self->settings; at < size;) {
         packed_entry header;

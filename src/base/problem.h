@@ -30,6 +30,7 @@ typedef struct {
     char *name;
     void *bytes; /* followed by a zero byte */
     size_t size;
+    bool is_old; /* not set since problem_mark_old */
 } problem_entry;
 
 /* Inside Spillway a lower score is always better: score = sense * field. */
@@ -73,7 +74,11 @@ void problem_adopt(problem *self, entry_kind kind, const char *name, void *bytes
 const problem_entry *problem_find(const problem *self, entry_kind kind, const char *name);
 void problem_free(problem *self);
 
-/* One block of bytes for the other ranks, and back. The caller frees the block. */
+/* Between rounds, so that only what the next one changes is copied to other ranks and devices. */
+void problem_mark_old(problem *self);
+
+/* The settings and all but the old entries as one block of bytes for the other ranks, and from
+ * there into their problem. The caller frees the block. */
 void *problem_pack(const problem *self, size_t *size);
 void problem_unpack(problem *self, const void *packed, size_t size);
 

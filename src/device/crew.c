@@ -101,7 +101,7 @@ bool crew_has_room(const crew *self, const problem *source)
     return whole_quads(source->settings.scratch_size) == self->launch.scratch_size;
 }
 
-bool crew_upload(crew *self, const problem *source, failure *error)
+static bool upload(crew *self, const problem *source, bool old_too, failure *error)
 {
     double began = clock_now();
     size_t arrays = 0;
@@ -115,11 +115,16 @@ bool crew_upload(crew *self, const problem *source, failure *error)
             copy = self->tables + table_bytes;
             table_bytes += whole_quads(entry->size);
         }
-        if (copy != NULL)
+        if (copy != NULL && (old_too || !entry->is_old))
             TRY(device_copy(self->device, TO_DEVICE, copy, entry->bytes, entry->size, error));
     }
     self->upload_seconds = clock_now() - began;
     return true;
+}
+
+bool crew_update(crew *self, const problem *source, failure *error)
+{
+    return upload(self, source, false, error);
 }
 
 bool crew_open(crew *self, device *processor, const spw_build *build, const problem *source,
@@ -159,7 +164,7 @@ bool crew_open(crew *self, device *processor, const spw_build *build, const prob
     bool cleared =
         device_copy(processor, TO_DEVICE, areas[AREA_HEADERS], empty, bytes[AREA_HEADERS], error);
     free(empty);
-    return cleared && allocate_data(self, source, error) && crew_upload(self, source, error);
+    return cleared && allocate_data(self, source, error) && upload(self, source, true, error);
 }
 
 void crew_close(crew *self)

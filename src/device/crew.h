@@ -45,10 +45,10 @@ uint64_t crew_bytes(const spw_build *build, const problem *source, const crew_si
 CHECKED bool crew_open(crew *self, device *processor, const spw_build *build, const problem *source,
                        const totals *named, const crew_size *size, failure *error);
 
-/* For a later round of the same step: whether its data and scratch fit, and the copying of its data
- * and tables if they do. */
+/* For a later round of the same step: whether its data and scratch fit, and if they do, the copying
+ * of the data and tables that are not old. */
 bool crew_has_room(const crew *self, const problem *source);
-CHECKED bool crew_upload(crew *self, const problem *source, failure *error);
+CHECKED bool crew_update(crew *self, const problem *source, failure *error);
 
 /* Ends a running launch first, or abandons the device if it cannot. */
 void crew_close(crew *self);

@@ -194,6 +194,7 @@ static bool find_next_round(attempt *self, bool *again, failure *error)
         return true;
     if (plan.needs_commit)
         TRY(attempt_commit_best(self, error));
+    problem_mark_old(&self->state.problem);
     TRY(cluster_agree(self->ranks, !self->leader || lead_next_round(self, again, error),
                       "the next round", error));
     cluster_broadcast(self->ranks, 0, again, sizeof *again);

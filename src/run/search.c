@@ -69,7 +69,7 @@ bool search_renew(search *self, const search_setup *setup, failure *error)
     self->harvest.best = setup->best;
     self->harvest.bound = setup->bound;
     self->harvest.scores.count = 0;
-    return crew_upload(&self->crew, setup->problem, error);
+    return crew_update(&self->crew, setup->problem, error);
 }
 
 void search_close(search *self)

@@ -1,5 +1,6 @@
 /* Each round adds up `factor * (numbers[i] + offset)`, and changes one thing about the next: the
- * contents of its data, their size, its table, its scratch or its constant. */
+ * contents of its data, their size, its table, its scratch or its constant. The data `one` is never
+ * given again. */
 #include <spillway.h>
 
 #if SPW_HOST
@@ -31,6 +32,7 @@ static void start_round(spw_host *host, const plan *next)
 void spw_setup(spw_host *host)
 {
     spw_total(host, "sum", SPW_SUM);
+    spw_data(host, "one", &(uint32_t){1}, sizeof(uint32_t));
     start_round(host, plans);
 }
 
@@ -57,7 +59,8 @@ SPW_INLINE void spw_step(spw_context *context, const place *item)
 {
     const uint32_t *settings = spw_table_of(context, uint32_t, settings);
     volatile uint32_t *last = (uint32_t *)spw_scratch(context) + settings[1] / 4 - 1;
-    *last = spw_data_of(context, uint32_t, numbers)[item->index];
+    *last =
+        spw_data_of(context, uint32_t, numbers)[item->index] * *spw_data_of(context, uint32_t, one);
     spw_add(context, sum, FACTOR * (int64_t)(*last + settings[0]));
 }
 #endif
