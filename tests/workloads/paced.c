@@ -3,7 +3,7 @@
  * and however slow the disk, that attempt then has work left, and new results, at every checkpoint.
  */
 #define spw_step unpaced_step
-#include "../formats/tree.c"
+#include "../formats/tree.c" // NOLINT(bugprone-suspicious-include)
 #undef spw_step
 
 #if !SPW_HOST
