@@ -13,6 +13,7 @@ from pathlib import Path
 
 from common import HERE, PROGRAM, output_of, run_script, scratch_folder
 from estimates import write_graph
+
 from examples import write_lists
 
 MOST_SLOWER = 0.1
