@@ -180,6 +180,12 @@ uint64_t spw_line_number(const spw_file *file);
 /* Reads up to `size` bytes and returns how many; fewer only at the end of the file. */
 size_t spw_read_bytes(spw_file *file, void *bytes, size_t size);
 
+/* For parsing many lines at once. spw_peek_bytes shows the next `*size` bytes without taking them,
+ * and lowers `*size` at the end of the file. They last until the next call. spw_skip_lines then
+ * takes the first `size` of them, which are `count` whole lines. */
+const char *spw_peek_bytes(spw_file *file, size_t *size);
+void spw_skip_lines(spw_file *file, size_t size, uint64_t count);
+
 /* spw_refuse, with "path:line: " in front, or "path: " before any line was read. */
 _Noreturn void spw_refuse_at(const spw_file *file, const char *format, ...) SPW_PRINTF(2);
 

@@ -161,3 +161,20 @@ size_t spw_read_bytes(spw_file *file, void *bytes, size_t size)
         return size;
     return buffered + read_stream(file, (char *)bytes + buffered, size - buffered);
 }
+
+const char *spw_peek_bytes(spw_file *file, size_t *size)
+{
+    finish_line_ending(file);
+    while (file->end - file->begin < *size && refill(file))
+        continue;
+    *size = LESSER(*size, file->end - file->begin);
+    return file->buffer + file->begin;
+}
+
+void spw_skip_lines(spw_file *file, size_t size, uint64_t count)
+{
+    if (size > file->end - file->begin)
+        host_misuse(file->host, __func__, "%zu bytes are more than spw_peek_bytes showed", size);
+    file->begin += size;
+    file->line += count;
+}

@@ -103,6 +103,30 @@ static void bytes_follow_lines(void **state)
     assert_refused(read_header_and_bytes, (char[8]){0}, "in:1: found abc");
 }
 
+static void peek_and_skip(spw_host *host, void *unused)
+{
+    (void)unused;
+    spw_file *file = spw_open(host, "in");
+    assert_string_equal(spw_read_line(file), "a");
+    size_t size = 3;
+    assert_memory_equal(spw_peek_bytes(file, &size), "b\nc", 3);
+    assert_int_equal(size, 3);
+    size = 100;
+    assert_memory_equal(spw_peek_bytes(file, &size), "b\nc\nd", 5);
+    assert_int_equal(size, 5);
+    spw_skip_lines(file, 4, 2);
+    assert_string_equal(spw_read_line(file), "d");
+    assert_int_equal(spw_line_number(file), 4);
+    spw_skip_lines(file, 1, 1);
+}
+
+static void lines_can_be_taken_in_bulk(void **state)
+{
+    (void)state;
+    write_text("in", "a\r\nb\nc\nd");
+    assert_refused(peek_and_skip, NULL, "more than spw_peek_bytes showed");
+}
+
 static void read_all(spw_host *host, void *path)
 {
     spw_file *file = spw_open(host, path);
@@ -220,6 +244,7 @@ int main(void)
         IN_SCRATCH_FOLDER(every_line_ending_is_taken),
         IN_SCRATCH_FOLDER(lines_cross_the_reads),
         IN_SCRATCH_FOLDER(bytes_follow_lines),
+        IN_SCRATCH_FOLDER(lines_can_be_taken_in_bulk),
         IN_SCRATCH_FOLDER(unreadable_files_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
