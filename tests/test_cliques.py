@@ -258,6 +258,52 @@ def test_each_form_gives_the_same_cliques(spillway, name):
     assert kept(spillway) == SMALL
 
 
+# Each has a header for %d edges, and the form of a row. Rows after the first thousand are read in
+# bulk, up to the first that is not plain.
+LONG_FORMS = {
+    "g.txt": ("# %d edges\n", "{}\t{}\n"),
+    "g.csv.gz": ("# %d edges\r\nsource,target,weight\r\n", "{},{},-1.5e+3\r\n"),
+    "g.clq": ("p edge 999999 %d\n", "e {} {}\n"),
+    "g.mtx": ("%%%%MatrixMarket matrix coordinate real general\n999999 999999 %d\n", "{} {} .5\n"),
+}
+LONG_EDGES = 150000
+
+
+def write_path(spillway, name, changes, declared=LONG_EDGES):
+    """A path from vertex 1 on. `changes` has other ends for some rows, by their first vertex."""
+    header, row = LONG_FORMS[name]
+    rows = (row.format(*changes.get(a, (a, a + 1))) for a in range(1, LONG_EDGES + 1))
+    contents = (header % declared + "".join(rows)).encode()
+    (spillway.cwd / name).write_bytes(gzip.compress(contents, 1) if "gz" in name else contents)
+    return header.count("\n")
+
+
+@pytest.mark.parametrize("name", LONG_FORMS)
+def test_a_long_file_loses_no_row_and_no_line_number(spillway, name):
+    for odd in (40000, 140000):
+        write_path(spillway, name, {odd: (f"{odd}.0", f" {odd + 1}")})
+        assert sizes_of(run(spillway, name, "--min-size", 2)) == {2: LONG_EDGES}
+    for bad in ("7x", 2**64 + 7):
+        above = write_path(spillway, name, {140000: (1, bad)})
+        refused = spillway("run", "cliques", name, status=2).stderr
+        assert f"{name}:{above + 140000}: expected a vertex" in refused
+
+
+def test_a_long_file_is_held_to_its_header(spillway):
+    for changes, declared, message in (
+        ({9000: (0, 1)}, LONG_EDGES, "g.clq:9001: expected a vertex, from 1 to 999999"),
+        ({9000: (1, 10**6)}, LONG_EDGES, "g.clq:9001: expected a vertex, from 1 to 999999"),
+        ({}, 9000, "g.clq:9002: there are more edges than the 9000"),
+    ):
+        write_path(spillway, "g.clq", changes, declared)
+        assert message in spillway("run", "cliques", "g.clq", status=2).stderr
+
+
+def test_a_long_file_may_turn_to_large_numbers(spillway):
+    write_path(spillway, "g.txt", {9000: (9000, 2**32 + 1)})
+    assert sizes_of(run(spillway, "g.txt")) == {2: LONG_EDGES}
+
+
 @pytest.mark.parametrize("scale", [10**6, 10**18])
 def test_numbers_far_apart_are_kept_as_they_are(spillway, scale):
     edges = [(0, 1), (1, 2 * scale), (0, 2 * scale), (2 * scale, 3 * scale)]

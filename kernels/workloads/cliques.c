@@ -5,7 +5,7 @@
  * and each lane on a node of its own once they fit in a word. Where a root has only a few
  * neighbours, one lane does it all. */
 #ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* for sched_getaffinity */
+#define _GNU_SOURCE /* for sched_getaffinity and memrchr */
 #endif
 #include <spillway.h>
 
@@ -21,6 +21,7 @@
 #include "cliques/lists.h"
 
 #include "cliques/lines.h"
+#include "cliques/plain_rows.h"
 #include "cliques/sized_formats.h"
 #include "cliques/table.h"
 

@@ -38,13 +38,15 @@ typedef struct {
     name_table names;
 } edge_graph;
 
-static void append_edge(edge_graph *graph, uint32_t from, uint32_t to)
+/* Gives the new edges, for the caller to fill in. */
+static edge *append_edges(edge_graph *graph, size_t count)
 {
-    if (graph->edge_count == graph->edge_room) {
-        graph->edge_room = graph->edge_room == 0 ? FIRST_ROOM : 2 * graph->edge_room;
+    graph->edge_count += count;
+    if (graph->edge_count >= graph->edge_room) {
+        graph->edge_room = 2 * graph->edge_count + FIRST_ROOM;
         graph->edges = spw_resize(graph->host, graph->edges, graph->edge_room, sizeof(edge));
     }
-    graph->edges[graph->edge_count++] = (edge){from, to};
+    return graph->edges + graph->edge_count - count;
 }
 
 static uint64_t mix_bits(uint64_t bits)

@@ -12,7 +12,6 @@
 enum {
     HEAD_LINES = 1000,    /* the most that are read ahead */
     HEAD_BYTES = 1 << 20, /* or fewer, once they are this long together */
-    SAFE_DIGITS = 18,     /* of a number that fits an int64_t */
     MESSAGE_SIZE = 400
 };
 
@@ -32,6 +31,7 @@ typedef struct {
     held_line head[HEAD_LINES];
     size_t held, taken;
     uint64_t number; /* of the line that was taken last */
+    bool tried_plain_rows;
 } line_source;
 
 SPW_PRINTF(2) static _Noreturn void refuse_line(const line_source *lines, const char *format, ...)
@@ -49,9 +49,15 @@ static bool is_blank(char letter)
     return letter == ' ' || letter == '\t';
 }
 
-static bool ends_word(char letter)
+static bool is_digit(char letter)
 {
-    return letter == '\0' || is_blank(letter);
+    return letter >= '0' && letter <= '9';
+}
+
+/* A space stands for a tab too. */
+static bool is_separator(char letter, char separator)
+{
+    return letter == separator || (letter == '\t' && separator == ' ');
 }
 
 static char *skip_blanks(char *text)
@@ -78,7 +84,8 @@ static bool starts_with(const char *text, const char *start)
 
 static bool starts_with_word(const char *text, const char *word)
 {
-    return starts_with(text, word) && ends_word(text[strlen(word)]);
+    size_t length = strlen(word);
+    return starts_with(text, word) && (text[length] == '\0' || is_blank(text[length]));
 }
 
 /* Cuts the next word out of `*text`. It is empty at the end. */
@@ -86,27 +93,11 @@ static char *take_word(char **text)
 {
     char *word = skip_blanks(*text);
     char *end = word;
-    while (!ends_word(*end))
+    while (*end != '\0' && !is_blank(*end))
         end++;
     *text = *end == '\0' ? end : end + 1;
     *end = '\0';
     return word;
-}
-
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
-/* Moves past the digits at `*text`. False if there are none, or more than surely fit. */
-static bool scan_short_number(char **text, int64_t *number)
-{
-    const char *first = *text;
-    uint64_t value = 0;
-    for (; is_digit(**text); ++*text)
-        value = 10 * value + (uint64_t)(**text - '0');
-    *number = (int64_t)value;
-    return *text > first && *text - first <= SAFE_DIGITS;
 }
 
 /* A number from 0 to INT64_MAX. Tables that have passed through floating point write 7 as 7.0. */
@@ -182,7 +173,7 @@ static void add_edge(const line_source *lines, edge_graph *graph, uint32_t from,
 {
     if (graph->edge_count == MOST_EDGES)
         refuse_line(lines, "the file lists more than %u edges, which is the limit", MOST_EDGES);
-    append_edge(graph, from, to);
+    *append_edges(graph, 1) = (edge){from, to};
 }
 
 #endif

@@ -20,101 +20,73 @@ typedef struct {
 /* Vertex numbers index arrays directly unless that takes more places than this for each edge. */
 #define MOST_SPAN_AN_EDGE 16U
 
-typedef struct {
-    line_source *lines;
-    edge_graph *graph;
-    table_layout layout;
-    bool checks_width;
-    size_t rows, first_width; /* so far, titles included; and of the first edge */
-} edge_list;
-
-static void add_numbered_edge(const edge_list *list, int64_t from, int64_t to)
+static void add_numbered_edge(const line_source *lines, edge_graph *graph, const char *const *ends)
 {
-    edge_graph *graph = list->graph;
-    int64_t higher = from > to ? from : to;
+    int64_t numbers[2] = {0, 0};
+    for (int i = 0; i < 2; i++) {
+        if (!parse_number(ends[i], &numbers[i]))
+            refuse_line(lines,
+                        "expected a vertex number, as on other lines, found " QUOTED
+                        "; if the vertices are names, give --format names",
+                        ends[i]);
+    }
+    int64_t higher = numbers[0] > numbers[1] ? numbers[0] : numbers[1];
     if (graph->naming == NAMED_BY_ITSELF && higher >= MOST_VERTICES)
         close_gaps(graph);
     if (graph->naming == NAMED_BY_NUMBER) {
-        from = vertex_numbered(graph, from);
-        to = vertex_numbered(graph, to);
+        numbers[0] = vertex_numbered(graph, numbers[0]);
+        numbers[1] = vertex_numbered(graph, numbers[1]);
     } else if (higher >= graph->span) {
         graph->span = (uint32_t)higher + 1;
     }
-    add_edge(list->lines, graph, (uint32_t)from, (uint32_t)to);
+    add_edge(lines, graph, (uint32_t)numbers[0], (uint32_t)numbers[1]);
 }
 
-static int64_t number_in(const line_source *lines, const char *field)
+static void add_row(const line_source *lines, edge_graph *graph, const table_layout *layout,
+                    const table_row *row)
 {
-    int64_t number = 0;
-    if (!parse_number(field, &number))
-        refuse_line(lines,
-                    "expected a vertex number, as on other lines, found " QUOTED
-                    "; if the vertices are names, give --format names",
-                    field);
-    return number;
-}
-
-static void add_row(const edge_list *list, const table_row *row)
-{
-    const char *ends[] = {field_of(row, list->layout.from), field_of(row, list->layout.to)};
+    const char *ends[] = {field_of(row, layout->from), field_of(row, layout->to)};
     if (*ends[0] == '\0' || *ends[1] == '\0')
-        refuse_line(list->lines, "expected two vertices, found " QUOTED, ends[*ends[0] == '\0']);
-    if (list->layout.numbered) {
-        int64_t from = number_in(list->lines, ends[0]);
-        add_numbered_edge(list, from, number_in(list->lines, ends[1]));
-    } else {
-        uint32_t from = vertex_named(list->graph, ends[0], strlen(ends[0]));
-        add_edge(list->lines, list->graph, from,
-                 vertex_named(list->graph, ends[1], strlen(ends[1])));
+        refuse_line(lines, "expected two vertices, found " QUOTED, ends[*ends[0] == '\0']);
+    if (layout->numbered) {
+        add_numbered_edge(lines, graph, ends);
+        return;
     }
+    uint32_t from = vertex_named(graph, ends[0], strlen(ends[0]));
+    add_edge(lines, graph, from, vertex_named(graph, ends[1], strlen(ends[1])));
 }
 
 /* Any text has two words on most lines, and so has a list of each vertex's neighbours. What gives
  * them away is that their lines differ by more than a weight. */
-static void check_width(const edge_list *list, size_t width)
+static void check_width(const line_source *lines, const table_row *row, size_t first_width)
 {
-    if (width != list->first_width && width >= 2 && width + list->first_width > 5)
-        refuse_line(list->lines,
+    if (row->count != first_width && row->count >= 2 && row->count + first_width > 5)
+        refuse_line(lines,
                     "this line has %zu words and the first edge has %zu, so this seems to be no "
                     "edge list; give --format metis, or --format edges to read two words a line",
-                    width, list->first_width);
-}
-
-static void read_row(edge_list *list, char *line)
-{
-    table_row row;
-    split_row(line, list->layout.separator, &row);
-    if (row.count == 0 || list->rows++ < list->layout.titles)
-        return;
-    if (list->first_width == 0)
-        list->first_width = row.count;
-    if (list->checks_width)
-        check_width(list, row.count);
-    add_row(list, &row);
-}
-
-/* Rows that are plain, and as wide as the first edge, need none of read_row's care. */
-static void read_rows(edge_list *list)
-{
-    const table_layout *layout = &list->layout;
-    bool may_be_plain = layout->numbered && layout->from == 0 && layout->to == 1;
-    for (char *line; (line = next_line(list->lines)) != NULL;) {
-        int64_t numbers[2];
-        size_t width = may_be_plain ? scan_plain_row(line, layout->separator, numbers) : 0;
-        if (width > 0 && width == list->first_width)
-            add_numbered_edge(list, numbers[0], numbers[1]);
-        else
-            read_row(list, line);
-    }
+                    row->count, first_width);
 }
 
 static void read_edge_list(line_source *lines, edge_graph *graph, const graph_source *source)
 {
-    bool guessed = source->format == FORMAT_UNKNOWN;
-    table_layout layout = find_layout(lines, source->titles, guessed);
+    table_layout layout = find_layout(lines, source->titles, source->format == FORMAT_UNKNOWN);
     layout.numbered &= source->format != FORMAT_NAMES;
     graph->naming = layout.numbered ? NAMED_BY_ITSELF : NAMED_BY_TEXT;
-    read_rows(&(edge_list){lines, graph, layout, guessed && layout.separator == ' ', 0, 0});
+    size_t rows = 0;
+    plain_form form = {
+        .separator = layout.separator, .most = MOST_VERTICES - 1, .most_edges = MOST_EDGES};
+    for (char *line; (line = next_line(lines)) != NULL;) {
+        table_row row;
+        split_row(line, layout.separator, &row);
+        if (row.count == 0 || rows++ < layout.titles)
+            continue;
+        form.width = form.width == 0 ? row.count : form.width;
+        if (source->format == FORMAT_UNKNOWN && layout.separator == ' ')
+            check_width(lines, &row, form.width);
+        add_row(lines, graph, &layout, &row);
+        if (graph->naming == NAMED_BY_ITSELF && layout.from == 0 && layout.to == 1)
+            read_plain_rows(lines, graph, &form);
+    }
     if (graph->edge_count == 0)
         refuse_line(lines, "the file ends before its first edge; expected two vertices a line");
     if (graph->naming == NAMED_BY_ITSELF && graph->span / MOST_SPAN_AN_EDGE > graph->edge_count)

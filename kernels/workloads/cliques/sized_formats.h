@@ -9,13 +9,8 @@
 static uint32_t take_number(const line_source *lines, char **text, const char *what, uint32_t least,
                             uint32_t most)
 {
-    char *end = skip_blanks(*text);
-    int64_t number = 0;
-    if (scan_short_number(&end, &number) && ends_word(*end) && number >= least && number <= most) {
-        *text = end;
-        return (uint32_t)number;
-    }
     const char *word = take_word(text);
+    int64_t number = 0;
     if (*word == '\0')
         refuse_line(lines, "expected %s, found the end of the line", what);
     if (!parse_number(word, &number) || number < least || number > most)
@@ -45,13 +40,21 @@ static uint32_t take_edge_count(const line_source *lines, const edge_graph *grap
     return edges;
 }
 
-static void take_edge(const line_source *lines, edge_graph *graph, char **text, uint32_t declared)
+/* Takes an edge, and perhaps the plain rows after it, each of which starts with `mark`. */
+static void take_edges(line_source *lines, edge_graph *graph, char **text, uint32_t declared,
+                       char mark)
 {
     uint32_t from = take_vertex(lines, graph, text);
     uint32_t to = take_vertex(lines, graph, text);
     if (graph->edge_count == declared)
         refuse_line(lines, "there are more edges than the %u of the header; correct it", declared);
     add_edge(lines, graph, from, to);
+    read_plain_rows(lines, graph,
+                    &(plain_form){.mark = mark,
+                                  .separator = ' ',
+                                  .first = 1,
+                                  .most = graph->span - 1,
+                                  .most_edges = declared});
 }
 
 static void check_count(const line_source *lines, const char *what, size_t found, uint32_t declared)
@@ -84,10 +87,10 @@ static void read_dimacs(line_source *lines, edge_graph *graph)
 
     while ((line = next_filled_line(lines)) != NULL) {
         if (starts_with_word(line, "e") || starts_with_word(line, "a")) {
-            take_word(&line);
-            take_edge(lines, graph, &line, declared);
-        } else if (isdigit((unsigned char)*line)) {
-            take_edge(lines, graph, &line, declared);
+            char mark = *take_word(&line);
+            take_edges(lines, graph, &line, declared, mark);
+        } else if (is_digit(*line)) {
+            take_edges(lines, graph, &line, declared, '\0');
         } else if (!is_dimacs_comment(line) && !starts_with_word(line, "n")) {
             refuse_line(lines, "expected an edge, \"e VERTEX VERTEX\", found " QUOTED, line);
         }
@@ -121,7 +124,7 @@ static void read_matrix_market(line_source *lines, edge_graph *graph)
                     graph->span, columns);
     uint32_t declared = take_edge_count(lines, graph, &line);
     while ((line = next_filled_line(lines)) != NULL)
-        take_edge(lines, graph, &line, declared);
+        take_edges(lines, graph, &line, declared, '\0');
     check_count(lines, "entries", graph->edge_count, declared);
 }
 

@@ -45,11 +45,6 @@ static char *unquote(char *field)
     return closed ? from + 1 : from;
 }
 
-static bool is_separator(char letter, char separator)
-{
-    return letter == separator || (letter == '\t' && separator == ' ');
-}
-
 static char *take_field(char **text, char separator)
 {
     char *field = *text;
@@ -80,31 +75,13 @@ static void split_row(char *line, char separator, table_row *row)
     }
 }
 
-/* A quick way through the usual row: two short numbers and perhaps weights, with one separator
- * between fields. Gives the count that split_row would, or 0 for a row of any other kind. */
-static size_t scan_plain_row(char *line, char separator, int64_t *numbers)
-{
-    if (!scan_short_number(&line, &numbers[0]) || !is_separator(*line++, separator) ||
-        !scan_short_number(&line, &numbers[1]))
-        return 0;
-    size_t count = 2;
-    for (; is_separator(*line, separator); count++) {
-        const char *weight = ++line;
-        while (is_digit(*line) || *line == '.' || *line == '-')
-            line++;
-        if (line == weight)
-            return 0;
-    }
-    return *line == '\0' ? count : 0;
-}
-
 static bool starts_with_two_numbers(char *line)
 {
     for (int i = 0; i < 2; i++) {
         line = skip_blanks(line);
         size_t digits = strspn(line, "0123456789");
         line += digits;
-        if (digits == 0 || !ends_word(*line))
+        if (digits == 0 || (*line != '\0' && !is_blank(*line)))
             return false;
     }
     return true;
