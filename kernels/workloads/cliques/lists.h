@@ -10,7 +10,15 @@
 enum {
     CHUNK_EDGES = 1 << 16, /* with their copy, 1 MiB */
     BAND_BITS = 6,
-    MOST_BANDS = (33 - BAND_BITS) << BAND_BITS
+    MOST_BANDS = (33 - BAND_BITS) << BAND_BITS,
+    /* A band's edges in one chunk are too few for the processor to fetch ahead by itself. */
+    PREFETCHED_CHUNKS = 2,
+    MOST_PREFETCHED_EDGES = 256,
+    LINE_EDGES = 64 / sizeof(edge),
+    /* Earlier lists that are longer than a warp is wide are put roughly in order. */
+    MOST_UNGRADED = 32,
+    LIST_BITS = 1,
+    LIST_GRADES = (33 - LIST_BITS) << LIST_BITS
 };
 
 typedef struct {
@@ -29,9 +37,9 @@ typedef struct {
     size_t edge_count;
     const uint32_t *ranks; /* NULL once the edges are between ranks */
     uint32_t vertices, bands, chunks, threads;
-    edge (*copies)[CHUNK_EDGES]; /* for each thread */
-    uint32_t *band_starts;       /* for each chunk, bands + 1 places in it */
-    uint64_t *seen;              /* for each thread, a bit for each vertex */
+    uint32_t *rooms; /* for each thread, words that any pass may use */
+    size_t room_words;
+    uint32_t *band_starts; /* for each chunk, bands + 1 places in it */
     adjacency sorted, sifted;
     uint32_t kept[MOST_BANDS];   /* edges that are neither repeats nor loops; then their place */
     uint32_t widest[MOST_BANDS]; /* as in an adjacency */
@@ -56,6 +64,11 @@ static stretch vertices_of(const sorting *self, uint32_t band)
                      self->vertices - above};
 }
 
+static void *room_of(const sorting *self, graph_part part)
+{
+    return self->rooms + part.thread * self->room_words;
+}
+
 static uint32_t widest_of_bands(const sorting *self, const adjacency *lists)
 {
     uint32_t widest = self->widest[0];
@@ -77,6 +90,8 @@ static uint32_t *starts_in_chunk(const sorting *self, size_t chunk)
 static void copy_ranked(edge *copy, const edge *edges, uint32_t count, const uint32_t *ranks)
 {
     for (uint32_t i = 0; i < count; i++) {
+        if (i + PREFETCHED_EDGES < count)
+            prefetch_ends(ranks, sizeof *ranks, edges[i + PREFETCHED_EDGES]);
         uint32_t from = ranks[edges[i].from];
         uint32_t to = ranks[edges[i].to];
         copy[i] = (edge){from < to ? from : to, from < to ? to : from};
@@ -90,7 +105,7 @@ static void sort_chunk(graph_part part)
     uint32_t count =
         part.index + 1 < part.count ? CHUNK_EDGES : (uint32_t)(self->edge_count - first);
     edge *edges = self->edges + first;
-    edge *copy = self->copies[part.thread];
+    edge *copy = room_of(self, part);
     if (self->ranks != NULL)
         copy_ranked(copy, edges, count, self->ranks);
     else
@@ -113,44 +128,56 @@ static stretch edges_of(const sorting *self, size_t chunk, uint32_t band)
     return (stretch){chunk * CHUNK_EDGES + starts[band], chunk * CHUNK_EDGES + starts[band + 1]};
 }
 
-/* Leaves the length of each list in `starts`, and gives the place of the band's first. */
-static uint32_t count_band(const sorting *self, uint32_t band)
+static void prefetch_band(const sorting *self, size_t chunk, uint32_t band)
+{
+    stretch piece = edges_of(self, chunk, band);
+    for (size_t i = 0; i < MOST_PREFETCHED_EDGES && piece.begin + i < piece.end; i += LINE_EDGES)
+        prefetch(&self->edges[piece.begin + i]);
+}
+
+/* Finds the lengths of the band's lists, and gives the place of the first. */
+static uint32_t count_band(const sorting *self, uint32_t band, uint32_t *lengths)
 {
     const edge *edges = self->edges;
-    uint32_t *starts = self->sorted.starts;
     stretch own = vertices_of(self, band);
     size_t place = self->edge_count;
-    memset(starts + own.begin, 0, (own.end - own.begin) * sizeof *starts);
+    for (size_t chunk = 0; chunk < self->chunks; chunk++)
+        place -= starts_in_chunk(self, chunk)[band + 1];
+    memset(lengths, 0, (own.end - own.begin) * sizeof *lengths);
     for (size_t chunk = 0; chunk < self->chunks; chunk++) {
+        if (chunk + PREFETCHED_CHUNKS < self->chunks)
+            prefetch_band(self, chunk + PREFETCHED_CHUNKS, band);
         stretch piece = edges_of(self, chunk, band);
         for (size_t i = piece.begin; i < piece.end; i++)
-            starts[edges[i].to]++;
-        place -= starts_in_chunk(self, chunk)[band + 1];
+            lengths[edges[i].to - own.begin]++;
     }
     return (uint32_t)place;
 }
 
-/* The lists fill from their ends, and keep the order of the edges. */
+/* The lists keep the order of the edges. The thread counts in memory of its own, since the starts
+ * of several hubs share a cache line. */
 static void gather_band(graph_part part)
 {
     sorting *self = part.subject;
     const edge *edges = self->edges;
     adjacency lists = self->sorted;
     stretch own = vertices_of(self, part.index);
-    uint32_t end = count_band(self, part.index);
+    uint32_t *places = room_of(self, part);
+    uint32_t place = count_band(self, part.index, places);
     uint32_t longest = 0;
     size_t widest = own.begin;
     for (size_t vertex = own.begin; vertex < own.end; vertex++) {
-        uint32_t length = lists.starts[vertex];
+        uint32_t length = places[vertex - own.begin];
         widest = length > longest ? vertex : widest;
         longest = length > longest ? length : longest;
-        lists.starts[vertex] = end += length;
+        lists.starts[vertex] = places[vertex - own.begin] = place;
+        place += length;
     }
     self->widest[part.index] = (uint32_t)widest;
-    for (size_t chunk = self->chunks; chunk-- > 0;) {
+    for (size_t chunk = 0; chunk < self->chunks; chunk++) {
         stretch piece = edges_of(self, chunk, part.index);
-        for (size_t i = piece.end; i-- > piece.begin;)
-            lists.vertices[--lists.starts[edges[i].to]] = edges[i].from;
+        for (size_t i = piece.begin; i < piece.end; i++)
+            lists.vertices[places[edges[i].to - own.begin]++] = edges[i].from;
     }
 }
 
@@ -171,26 +198,27 @@ static void sort_edges(sorting *self)
 
 /* ---- Repeats and loops ---- */
 
-static size_t words_of_seen(const sorting *self)
+static void clear_room(graph_part part)
 {
-    return self->vertices / 64 + 1;
+    const sorting *self = part.subject;
+    memset(self->rooms + part.index * self->room_words, 0, self->room_words * sizeof(uint32_t));
 }
 
 /* Copies what is neither a repeat nor a loop, and gives its length. `seen` starts and ends clear.
  */
-static uint32_t sift_list(uint32_t *kept, const adjacency *lists, uint32_t vertex, uint64_t *seen)
+static uint32_t sift_list(uint32_t *kept, const adjacency *lists, uint32_t vertex, uint32_t *seen)
 {
     const uint32_t *list = lists->vertices + lists->starts[vertex];
     uint32_t length = 0;
     for (uint32_t i = 0, count = list_length(lists, vertex); i < count; i++) {
         uint32_t neighbour = list[i];
-        uint64_t bit = (uint64_t)(neighbour != vertex) << neighbour % 64;
+        uint32_t bit = (uint32_t)(neighbour != vertex) << neighbour % 32;
         kept[length] = neighbour;
-        length += (bit & ~seen[neighbour / 64]) != 0;
-        seen[neighbour / 64] |= bit;
+        length += (bit & ~seen[neighbour / 32]) != 0;
+        seen[neighbour / 32] |= bit;
     }
     for (uint32_t i = 0; i < length; i++)
-        seen[kept[i] / 64] = 0;
+        seen[kept[i] / 32] = 0;
     return length;
 }
 
@@ -200,7 +228,7 @@ static void sift_band(graph_part part)
     sorting *self = part.subject;
     adjacency lists = self->sorted;
     uint32_t *lengths = self->sifted.starts;
-    uint64_t *seen = self->seen + part.thread * words_of_seen(self);
+    uint32_t *seen = room_of(self, part);
     stretch own = vertices_of(self, part.index);
     uint32_t *first = lists.vertices + lists.starts[own.begin];
     uint32_t kept = 0;
@@ -214,6 +242,19 @@ static void sift_band(graph_part part)
     self->widest[part.index] = (uint32_t)widest;
 }
 
+/* Copies a list with its highest vertices first. These are the likeliest to end a step early, and
+ * the lanes of a warp then look through later lists of like length. */
+static void copy_graded(uint32_t *copy, const uint32_t *list, uint32_t length, uint32_t last)
+{
+    uint32_t places[LIST_GRADES + 1] = {0};
+    for (uint32_t i = 0; i < length; i++)
+        places[grade_of(last - list[i], LIST_BITS) + 1]++;
+    for (uint32_t grade = 0; grade < LIST_GRADES; grade++)
+        places[grade + 1] += places[grade];
+    for (uint32_t i = 0; i < length; i++)
+        copy[places[grade_of(last - list[i], LIST_BITS)]++] = list[i];
+}
+
 /* Completes the band's sifted lists, and writes their edges again, turned round. */
 static void turn_band(graph_part part)
 {
@@ -221,25 +262,27 @@ static void turn_band(graph_part part)
     adjacency sifted = self->sifted;
     edge *edges = self->edges;
     stretch own = vertices_of(self, part.index);
-    const uint32_t *next = self->sorted.vertices + self->sorted.starts[own.begin];
+    const uint32_t *list = self->sorted.vertices + self->sorted.starts[own.begin];
     uint32_t place = self->kept[part.index];
     for (size_t vertex = own.begin; vertex < own.end; vertex++) {
-        uint32_t end = place + sifted.starts[vertex];
+        uint32_t length = sifted.starts[vertex];
         sifted.starts[vertex] = place;
-        for (; place < end; place++) {
-            uint32_t neighbour = *next++;
-            sifted.vertices[place] = neighbour;
-            edges[place] = (edge){(uint32_t)vertex, neighbour};
+        for (uint32_t i = 0; i < length; i++) {
+            sifted.vertices[place + i] = list[i];
+            edges[place + i] = (edge){(uint32_t)vertex, list[i]};
         }
+        if (length > MOST_UNGRADED)
+            copy_graded(sifted.vertices + place, list, length, self->vertices - 1);
+        list += length;
+        place += length;
     }
 }
 
 static void sift_and_turn(spw_host *host, sorting *self)
 {
-    self->seen = spw_alloc(host, self->threads * words_of_seen(self), sizeof(uint64_t));
+    run_parts(clear_room, self, self->threads, self->threads);
     self->sifted.starts = mapped_words(host, self->vertices + 1, self->threads);
     run_parts(sift_band, self, self->bands, self->threads);
-    spw_free(host, self->seen);
     uint32_t place = 0;
     for (uint32_t band = self->bands; band-- > 0;) {
         uint32_t count = self->kept[band];
@@ -263,7 +306,11 @@ static neighbour_lists build_lists(edge_graph *graph, const vertex_order *order,
                     .vertices = order->count,
                     .bands = band_of(0, order->count) + 1,
                     .threads = threads};
-    self.copies = spw_alloc(host, threads, sizeof *self.copies);
+    /* For a chunk of edges, a word for each vertex of a band, or a bit for every vertex. */
+    self.room_words = 2 * (self.edge_count < CHUNK_EDGES ? self.edge_count : CHUNK_EDGES);
+    if (self.room_words <= self.vertices / 32)
+        self.room_words = self.vertices / 32 + 1;
+    self.rooms = mapped_words(host, threads * self.room_words, threads);
     self.band_starts =
         spw_alloc(host, chunks_for(self.edge_count), (self.bands + 1) * sizeof(uint32_t));
     self.sorted.starts = mapped_words(host, self.vertices + 1, threads);

@@ -90,7 +90,8 @@ static void touch_pages(graph_part part)
 /* Zeroed words that are mapped already. Threads that meet on a new huge page each clear one. */
 static uint32_t *mapped_words(spw_host *host, size_t count, uint32_t threads)
 {
-    uint32_t *words = spw_alloc(host, count, sizeof *words);
+    /* spw_give_data adds a byte, and would copy an array that had no room for it. */
+    uint32_t *words = spw_alloc(host, count + 1, sizeof *words);
     run_parts(touch_pages, &(fresh_memory){(char *)words, count * sizeof *words}, threads, threads);
     return words;
 }
