@@ -128,6 +128,35 @@ def test_first_items_are_pending_before_they_are_made(spillway, ranks):
     assert f"{summaries[-1]['pending']} items" in spillway("status", "best.h5").stdout
 
 
+LAST_WORD = """
+    #include <spillway.h>
+    #if SPW_HOST
+    SPW_WORKLOAD("Replaces large data after its last round.");
+    static char letters[1 << 17] = "first";
+    void spw_setup(spw_host *host) { spw_data(host, "word", letters, sizeof letters); }
+    bool spw_next_round(spw_host *host)
+    {
+        letters[0] = 'F';
+        spw_data(host, "word", letters, sizeof letters);
+        return false;
+    }
+    void spw_present(spw_host *host)
+    {
+        spw_print(host, "%s\\n", (const char *)spw_get_data(host, "word", NULL));
+    }
+    #else
+    SPW_ITEM(nothing, (uint32_t, unused));
+    void spw_first(spw_context *context, uint64_t index, nothing *item) {}
+    void spw_step(spw_context *context, const nothing *item) {}
+    #endif
+"""
+
+
+def test_data_given_after_the_last_round_is_committed(spillway, write_workload):
+    kept = spillway("run", write_workload(LAST_WORD), "-o", "w.h5", "--keep-parts")
+    assert kept.stdout.split()[0] == spillway("resume", "w.h5").stdout.split()[0] == "First"
+
+
 @pytest.mark.parametrize("keep", [1, -1])
 def test_the_last_step_of_a_round_can_find_the_best(spillway, keep):
     arguments = ["--count", 1, "--rounds", 50, "--keep", keep, "--bound", 14, "--until-found"]

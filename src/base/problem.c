@@ -33,19 +33,23 @@ void problem_adopt(problem *self, entry_kind kind, const char *name, void *bytes
     problem_entry *entry = find(self, kind, name);
     if (entry == NULL) {
         LIST_ADD(self->entries,
-                 (problem_entry){kind, alloc_copy(name, strlen(name)), bytes, size, false});
-        return;
+                 (problem_entry){.kind = kind, .name = alloc_copy(name, strlen(name))});
+        entry = &self->entries.at[self->entries.count - 1];
     }
     free(entry->bytes);
     entry->bytes = bytes;
     entry->size = size;
-    entry->is_old = false;
+    entry->change = ++self->changes;
 }
 
 void problem_mark_old(problem *self)
 {
-    for (size_t i = 0; i < self->entries.count; i++)
-        self->entries.at[i].is_old = true;
+    self->old_changes = self->changes;
+}
+
+bool problem_is_old(const problem *self, const problem_entry *entry)
+{
+    return entry->change <= self->old_changes;
 }
 
 bool problem_has_hit(const problem_goal *goal, int64_t best)
@@ -68,14 +72,14 @@ void *problem_pack(const problem *self, size_t *size)
     *size = sizeof self->settings;
     for (size_t i = 0; i < self->entries.count; i++) {
         const problem_entry *entry = &self->entries.at[i];
-        if (!entry->is_old)
+        if (!problem_is_old(self, entry))
             *size += sizeof(packed_entry) + strlen(entry->name) + 1 + entry->size;
     }
     char *packed = alloc_zeroed(*size, 1);
     char *next = mempcpy(packed, &self->settings, sizeof self->settings);
     for (size_t i = 0; i < self->entries.count; i++) {
         const problem_entry *entry = &self->entries.at[i];
-        if (entry->is_old)
+        if (problem_is_old(self, entry))
             continue;
         packed_entry header = {entry->kind, strlen(entry->name) + 1, entry->size};
         next = mempcpy(next, &header, sizeof header);

@@ -30,7 +30,7 @@ typedef struct {
     char *name;
     void *bytes; /* followed by a zero byte */
     size_t size;
-    bool is_old; /* not set since problem_mark_old */
+    uint64_t change; /* the problem's `changes` when it was last set */
 } problem_entry;
 
 /* Inside Spillway a lower score is always better: score = sense * field. */
@@ -62,7 +62,8 @@ typedef struct {
 
 typedef struct {
     problem_settings settings;
-    LIST(problem_entry) entries; /* in the order of their first problem_set */
+    LIST(problem_entry) entries;   /* in the order of their first problem_set */
+    uint64_t changes, old_changes; /* settings of entries: so far, and at problem_mark_old */
 } problem;
 
 /* Copies `bytes` into the entry of this kind and name, new or not. */
@@ -76,6 +77,7 @@ void problem_free(problem *self);
 
 /* Between rounds, so that only what the next one changes is copied to other ranks and devices. */
 void problem_mark_old(problem *self);
+bool problem_is_old(const problem *self, const problem_entry *entry);
 
 /* The settings and all but the old entries as one block of bytes for the other ranks, and from
  * there into their problem. The caller frees the block. */

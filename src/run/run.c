@@ -238,7 +238,6 @@ static bool search_rounds(attempt *self, failure *error)
     }
     /* The merge has use for the memory. */
     search_close(&self->search);
-    log_clear_progress();
     return attempt_finish(self, error);
 }
 

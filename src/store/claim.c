@@ -89,7 +89,7 @@ static bool load_or_fall_back(store *self, manifest *loaded, failure *error)
     }
     if (found) {
         self->notes = report.notes;
-        self->problem_round = loaded->problem.settings.round;
+        self->in_problem_part = manifest_large_entries(&loaded->problem);
         self->latest = store_needed_names(loaded, &self->notes);
         self->previous = names_in(self, previous);
     } else {

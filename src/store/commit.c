@@ -92,25 +92,26 @@ static bool finish_draft(draft *content, io_file *file, uint64_t *checksum, fail
 
 static bool write_problem_part(store *self, const problem *source, failure *error)
 {
-    size_t large = manifest_large_entries(source);
-    if (large == 0) {
+    large_entries large = manifest_large_entries(source);
+    if (large.count == 0) {
         self->notes = (commit_notes){0};
         return true;
     }
-    if (self->notes.problem_part[0] != 0 && self->problem_round == source->settings.round)
+    if (self->notes.problem_part[0] != 0 && large.count == self->in_problem_part.count &&
+        large.latest_change == self->in_problem_part.latest_change)
         return true;
     part_name name = store_name(self, PROBLEM_PREFIX, self->leader_files++);
     io_file file = {0};
     TRY(io_open(&file, &self->folder, name.text, IO_CREATE, error));
     draft content;
-    draft_begin(&content, name.text, large);
+    draft_begin(&content, name.text, large.count);
     manifest_put_problem_part(&content, source);
     uint64_t checksum = 0;
     TRY(finish_draft(&content, &file, &checksum, error));
     TRY(io_sync(&self->folder, error));
     memcpy(self->notes.problem_part, name.text, sizeof name.text);
     self->notes.problem_checksum = checksum;
-    self->problem_round = source->settings.round;
+    self->in_problem_part = large;
     return true;
 }
 

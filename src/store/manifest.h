@@ -12,7 +12,12 @@ char *manifest_resolve(const char *path);
 char *manifest_folder(const char *path);
 
 /* The entries that are too large to write with every commit. They are bulk wherever they are. */
-size_t manifest_large_entries(const problem *source);
+typedef struct {
+    size_t count;
+    uint64_t latest_change;
+} large_entries;
+
+large_entries manifest_large_entries(const problem *source);
 
 /* Adds all but the results. The large entries are left to the problem part unless `notes->merged`
  * is set. `state` must last until the draft ends. */

@@ -23,12 +23,15 @@ static bool is_large(const problem_entry *entry)
     return of_instance && entry->size > MOST_SMALL_ENTRY;
 }
 
-size_t manifest_large_entries(const problem *source)
+large_entries manifest_large_entries(const problem *source)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < source->entries.count; i++)
-        count += is_large(&source->entries.at[i]);
-    return count;
+    large_entries found = {0};
+    for (size_t i = 0; i < source->entries.count; i++) {
+        const problem_entry *entry = &source->entries.at[i];
+        if (is_large(entry))
+            found = (large_entries){found.count + 1, GREATER(found.latest_change, entry->change)};
+    }
+    return found;
 }
 
 /* To HDF5, a slash divides a name and "." is the group itself. They are escaped as in a URL. */

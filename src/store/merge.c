@@ -65,7 +65,7 @@ bool merge_lay_out(io_file *target, const manifest *state, uint64_t attempt, res
 {
     *layout = (merge_layout){0};
     draft file;
-    draft_begin(&file, NULL, RESULT_BULKS + manifest_large_entries(&state->problem));
+    draft_begin(&file, NULL, RESULT_BULKS + manifest_large_entries(&state->problem).count);
     draft_results(&file, &state->shape, amount, layout->bulk);
     /* The results' extents have fixed numbers, whether they are used or not. */
     draft_skip_bulk(&file, RESULT_BULKS);

@@ -4,6 +4,7 @@
 
 #include "store/items.h"
 #include "store/lease.h"
+#include "store/manifest.h"
 #include "store/result_part.h"
 
 #define RESULTS_PREFIX "results-"
@@ -48,7 +49,7 @@ struct store {
     bool swept;        /* what other attempts left is gone */
     name_set latest, previous;
     commit_notes notes;
-    uint64_t problem_round; /* of the problem part */
+    large_entries in_problem_part;
     uint64_t leader_files;
 };
 
