@@ -204,8 +204,7 @@ static void clear_room(graph_part part)
     memset(self->rooms + part.index * self->room_words, 0, self->room_words * sizeof(uint32_t));
 }
 
-/* Copies what is neither a repeat nor a loop, and gives its length. `seen` starts and ends clear.
- */
+/* Copies all but repeats and loops, and gives the new length. `seen` starts and ends clear. */
 static uint32_t sift_list(uint32_t *kept, const adjacency *lists, uint32_t vertex, uint32_t *seen)
 {
     const uint32_t *list = lists->vertices + lists->starts[vertex];
