@@ -52,6 +52,12 @@ void attempt_share_state(attempt *self);
  * with. */
 CHECKED bool attempt_open_input(attempt *self, bool new_run, failure *error);
 
+/* rounds.c: on an open device, readies the round that the run is in. */
+CHECKED bool attempt_start_round(attempt *self, failure *error);
+
+/* rounds.c: asks the workload for another round, and readies that if there is one. */
+CHECKED bool attempt_next_round(attempt *self, bool *again, failure *error);
+
 /* loop.c: searches until the round has no more work, or the run stops and has been saved. */
 CHECKED bool attempt_search(attempt *self, bool *stopped, failure *error);
 

@@ -25,6 +25,7 @@ libspillway_a_SOURCES += \
 	src/run/progress.h \
 	src/run/rehearsal.c \
 	src/run/rehearsal.h \
+	src/run/rounds.c \
 	src/run/run.c \
 	src/run/run.h \
 	src/run/scouts.c \
