@@ -47,7 +47,8 @@ struct spw_context {
     uint32_t has_next; /* a bool would be packed with others, and cost instructions */
     int32_t lane_top;  /* in bytes from lane_stack */
     char *lane_stack;
-    uint32_t *top; /* this worker's in the block's memory, during steps in lockstep */
+    spw_slot *lane_free; /* the CPU's top: the slot above the newest item */
+    uint32_t *top;       /* this worker's in the block's memory, during steps in lockstep */
 
     /* The running step, by lane. */
     uint32_t width;

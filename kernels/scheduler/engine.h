@@ -35,7 +35,9 @@ SPW_INLINE void spw_engine_serve(spw_context *context)
     (void)context;
 }
 
-#if SPW_LANE_ITEMS > 0
+#if SPW_LANE_ITEMS > 0 && SPW_LANES == 1
+#include "engine_single.h"
+#elif SPW_LANE_ITEMS > 0
 #include "engine_lane.h"
 #else
 #include "engine_warp.h"

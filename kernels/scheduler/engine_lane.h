@@ -12,9 +12,6 @@
 /* A stack that overflowed is brought down to half, or it would overflow again at once. */
 #define SPW_RELIEVED_TOP (SPW_HIGHEST_TOP / SPW_ROW_BYTES / 2 * SPW_ROW_BYTES)
 
-/* The quantum while other workers wait: long enough for new items to split. */
-#define SPW_EAGER_STEPS 16U
-
 SPW_INLINE spw_word *spw_lane_slot(spw_context *context, int32_t top)
 {
     return (spw_word *)(void *)(context->lane_stack + top);

@@ -59,6 +59,7 @@ SPW_INLINE void spw_run_thread(const spw_launch *launch, uint32_t block, uint32_
 #if SPW_LANE_ITEMS > 0
     context.lane_stack = spw_hold_address(
         &context.memory->lane_rows[1 + context.warp * SPW_LANE_ROWS][context.lane], context.lane);
+    context.lane_free = (spw_slot *)(void *)context.lane_stack;
 #endif
     spw_clear_totals(&context);
     spw_fill_block_memory(launch, context.memory, thread);

@@ -75,6 +75,9 @@
 #define SPW_SHORT_QUANTUM_NS 16000U
 #define SPW_LONG_QUANTUM_NS 64000U
 
+/* With lane stacks, the quantum while other workers wait: long enough for new items to split. */
+#define SPW_EAGER_STEPS 16U
+
 /* A lane that runs dry on its own stack waits out the quantum, which is short for that reason. */
 #if SPW_TUNED_QUANTUM
 #define SPW_MOST_QUANTUM SPW_TUNED_QUANTUM
