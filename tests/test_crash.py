@@ -13,6 +13,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -242,6 +243,19 @@ def test_frozen_writer_is_taken_over(crashes, unbroken):
     assert "taken this run over" in frozen.wait(status=1).stderr
     assert before.items() <= crashes.contents().items()
     assert_same(crashes.finish().json, unbroken(BUSY))
+
+
+def test_a_signal_to_all_processes_spares_the_compiler(spillway):
+    compiler = spillway.cwd / "signalling-cc"
+    compiler.write_text(
+        f"#!{sys.executable}\n"
+        "import os, signal, sys\n"
+        "os.killpg(0, signal.SIGTERM)\n"
+        "os.execvp('cc', ['cc', *sys.argv[1:]])\n"
+    )
+    compiler.chmod(0o755)
+    stopped = spillway("run", *ENDLESS.arguments, env={"SPILLWAY_CC": compiler}, status=75)
+    assert "stopping for SIGTERM" in stopped.stderr
 
 
 def test_two_runs_cannot_share_an_output(crashes):

@@ -74,6 +74,21 @@ static command_line environment_with(const command_line *settings)
     return environment;
 }
 
+/* A terminal and Slurm signal the children too. A run that catches the signal needs its compiler
+ * to finish, so that it has something to commit. */
+static sigset_t caught_requests_to_stop(void)
+{
+    const int requests[] = {SIGINT, SIGTERM, SIGUSR1};
+    sigset_t caught;
+    sigemptyset(&caught);
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        struct sigaction action;
+        if (sigaction(requests[i], NULL, &action) == 0 && action.sa_handler != SIG_DFL)
+            sigaddset(&caught, requests[i]);
+    }
+    return caught;
+}
+
 static bool start(const command_line *command, const command_line *settings, int output,
                   int messages, pid_t *child)
 {
@@ -83,7 +98,14 @@ static bool start(const command_line *command, const command_line *settings, int
     posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     command_line environment = environment_with(settings);
-    int cause = posix_spawnp(child, command->at[0], &actions, NULL, command->at, environment.at);
+    sigset_t blocked = caught_requests_to_stop();
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &blocked);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int cause =
+        posix_spawnp(child, command->at[0], &actions, &attributes, command->at, environment.at);
+    posix_spawnattr_destroy(&attributes);
     text_list_free(&environment);
     posix_spawn_file_actions_destroy(&actions);
     errno = cause;
