@@ -27,6 +27,14 @@ def test_each_engine_visits_and_keeps_each_node_once(spillway, engine, backend):
         assert sorted(run["results"]["number"]) == list(range(0, 6000, 7))
 
 
+@pytest.mark.parametrize(("depth", "fan"), [(1, 2), (3, 9)])
+def test_the_cpu_stack_overflows_and_refills(spillway, depth, fan):
+    tuning = ["--tuning", f"lane-depth={depth}", "--backend", "cpu", "--threads", 2]
+    summary = spillway.json("run", TREE, "--nodes", 300000, "--fan", fan, *tuning, "-o", "tree.h5")
+    assert summary["totals"] == tree_totals(300000)
+    assert summary["steps"] == 300000
+
+
 def piece_values(piece):
     return [i * 7919 % 1000 - 500 for i in range(piece * 200, piece * 200 + 200)]
 
