@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Times the examples against plain recursive C on one core, and a mix of kinds against its parts.
 
-Each example runs with default settings on the GPU, and on the CPU back end with one thread. The
-programs in plain/ use the examples' own arithmetic, and all answers must agree with theirs.
+Each example runs with default settings on the GPU, and on the CPU back end with one thread. So
+do the built-ins queens and uts. The programs in plain/ use the workloads' own arithmetic, and all
+answers must agree with theirs.
 """
 
 import argparse
@@ -26,7 +27,10 @@ SIZES = {
     "paving": ("--depth", "37"),
     "puzzle": ("--", "14 13 15 7 11 12 9 5 6 0 2 1 4 8 10 3"),  # the first of Korf's hundred
     "pipeline": ("--below", "300000"),
+    "queens": ("-n", "16"),
+    "uts": ("-d", "12"),
 }
+BUILT_INS = {"queens": ["queens"], "uts": ["uts", "--tree", "T1L"]}
 LISTS, LIST_LENGTH, LIST_BITS = 9000, 20, 24
 MIX_DEPTH = 31
 
@@ -42,7 +46,8 @@ def write_lists(count=LISTS):
 
 def workload(name):
     option, size = SIZES[name]
-    return [HERE.parent / f"examples/{name}.c", *([size] if option == "--" else [option, size])]
+    named = BUILT_INS.get(name, [HERE.parent / f"examples/{name}.c"])
+    return [*named, *([size] if option == "--" else [option, size])]
 
 
 def run_plain(name):
