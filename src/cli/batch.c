@@ -12,8 +12,7 @@
 #include "run/alarms.h"
 #include "run/placement.h"
 
-/* While half of a rank's runs search, the others read, compile and write. Each has three streams,
- * and CUDA keeps up to 32 apart. */
+/* While half of a rank's runs search, the others read, compile and write. */
 #define USUAL_RUNS_AT_ONCE 8
 #define MOST_RUNS_AT_ONCE 64
 

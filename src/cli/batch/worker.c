@@ -177,9 +177,6 @@ bool worker_execute(invocation *call, failure *error)
     fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
     accept_signals();
     log_set_quiet(call->given.quiet || self.terms.quiet);
-    /* Streams that share a connection wait for each other, and by default there are 8. */
-    if (self.terms.runs > 1)
-        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
 
     sem_init(&self.turns, 0, self.terms.searches);
     /* With fewer threads than runs, orders only wait for longer. */
