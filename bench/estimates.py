@@ -18,7 +18,8 @@ from common import PROGRAM, output_of
 FACTOR = 2
 LEAST_SHARE = 0.9
 
-# VERTICES-PERCENT.txt is a random graph with that share of all edges.
+# VERTICES-PERCENT.txt is a random graph with that share of all edges. A case that ends in
+# " = STEPS" needs no whole run, and its time is not checked.
 CASES = {
     "large": [
         "queens -n 20",
@@ -60,40 +61,56 @@ def compare(figure, truth):
     return (figure["estimate"] or float("nan")) / truth, holds
 
 
+def measure(case, folder, ask):
+    """The words of a case, and its true figures: those given, or else those of a whole run."""
+    command, _, steps = case.partition(" = ")
+    words = command.split()
+    if words[0] == "cliques" and not Path(words[1]).exists():
+        words[1] = folder / words[1]
+        write_graph(words[1])
+    if steps:
+        return words, {"steps": float(steps)}
+    run = ask("run", *words, "-o", folder / "run.h5", "--force")
+    return words, {"steps": run["steps"], "seconds": run["seconds"]["search"]}
+
+
+def summarise(figure, outcomes):
+    near, holds, exact = map(sum, zip(*outcomes))
+    print(
+        f"{figure}: {near} of {len(outcomes)} within a factor of {FACTOR}, "
+        f"{holds} within their range, {exact} exact"
+    )
+    return near >= LEAST_SHARE * len(outcomes)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to spillway.")
     parser.add_argument("--size", choices=CASES, default="large")
     parser.add_argument("--case", action="append", help="a workload and its options, instead")
     parser.add_argument("--sample-time", default="5s")
+    parser.add_argument("--repeats", type=int, default=1, help="estimates of each case")
     given, options = parser.parse_known_args()
 
     def ask(*words):
         return json.loads(output_of(PROGRAM, *words, *options, "--json", "--quiet"))
 
-    print(f"{'case':36}{'steps':>9}{'seconds':>9}  estimate / truth (* outside its range)")
-    cases = given.case or CASES[given.size]
-    hits = {"steps": 0, "seconds": 0}
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for case in cases:
-            words = case.split()
-            if words[0] == "cliques" and not Path(words[1]).exists():
-                words[1] = folder / words[1]
-                write_graph(words[1])
-            run = ask("run", *words, "-o", folder / "run.h5", "--force")
-            estimate = ask("estimate", *words, "--sample-time", given.sample_time)
-            truths = {"steps": run["steps"], "seconds": run["seconds"]["search"]}
-            row = f"{case:36}{truths['steps']:9.2e}{truths['seconds']:9.2f}"
-            for figure, truth in truths.items():
-                ratio, holds = compare(estimate[figure], truth)
-                hits[figure] += 1 / FACTOR <= ratio <= FACTOR
-                row += f"  {figure} {ratio:5.2f}{' ' if holds else '*'}"
-            descents = f"{estimate['descents']} x {estimate['width']}"
-            print(f"{row}  {estimate['basis']}, {descents}", flush=True)
-
-    for figure, count in hits.items():
-        print(f"{figure}: {count} of {len(cases)} within a factor of {FACTOR}")
-    return int(min(hits.values()) < LEAST_SHARE * len(cases))
+    print(f"{'case':36}{'steps':>9}  estimate / truth (* outside its range)")
+    outcomes = {"steps": [], "seconds": []}
+    with tempfile.TemporaryDirectory() as folder:
+        for case in given.case or CASES[given.size]:
+            words, truths = measure(case, Path(folder), ask)
+            for _ in range(given.repeats):
+                estimate = ask("estimate", *words, "--sample-time", given.sample_time)
+                row = f"{case.partition(' = ')[0]:36}{truths['steps']:9.2e}"
+                for figure, truth in truths.items():
+                    ratio, holds = compare(estimate[figure], truth)
+                    near = 1 / FACTOR <= ratio <= FACTOR
+                    outcomes[figure].append((near, holds, estimate["basis"] == "exact"))
+                    row += f"  {figure} {ratio:5.2f}{' ' if holds else '*'}"
+                descents = f"{estimate['descents']} x {estimate['width']}"
+                print(f"{row}  {estimate['basis']}, {descents}", flush=True)
+    met = [summarise(figure, rows) for figure, rows in outcomes.items() if rows]
+    return int(not all(met))
 
 
 if __name__ == "__main__":
