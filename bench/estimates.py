@@ -75,7 +75,7 @@ def measure(case, folder, ask):
 
 
 def summarise(figure, outcomes):
-    near, holds, exact = map(sum, zip(*outcomes))
+    near, holds, exact = map(sum, zip(*outcomes, strict=True))
     print(
         f"{figure}: {near} of {len(outcomes)} within a factor of {FACTOR}, "
         f"{holds} within their range, {exact} exact"

@@ -8,7 +8,8 @@ import pytest
 
 TREE = Path(__file__).parent / "workloads/tree.c"
 
-# Every first item has the same tree below it, of 7 nodes with 4 leaves.
+# Every first item has the same tree below it, of 7 nodes with 4 leaves. --input gives other
+# heights, and a chain of `trunk` nodes before the first fork.
 FOREST = """
     #include <spillway.h>
     #if SPW_HOST
@@ -24,7 +25,7 @@ FOREST = """
         spw_total(host, "noise", SPW_MAX);
     }
     #else
-    SPW_ITEM(node, (int64_t, tree), (uint32_t, height));
+    SPW_ITEM(node, (int64_t, tree), (uint32_t, height), (uint32_t, trunk));
     SPW_RESULT(leaf, (int64_t, tree));
     #define SPW_KEEPS 1
     SPW_INLINE void spw_first(spw_context *context, uint64_t index, node *item)
@@ -44,7 +45,10 @@ FOREST = """
             spw_fail(context, "a bad tree", item->tree);
         node child = {item->tree, item->height - 1};
         leaf found = {item->tree};
-        if (item->height == 0) {
+        if (item->trunk > 0) {
+            node above = {item->tree, item->height, item->trunk - 1};
+            spw_push(context, &above);
+        } else if (item->height == 0) {
             spw_keep(context, &found);
         } else {
             spw_push(context, &child);
@@ -94,9 +98,31 @@ def test_a_small_search_is_counted_exactly_and_no_file_is_written(spillway):
 def test_every_engine_expands_levels(spillway, options):
     """All nodes of a level of a full tree are alike, so that sampling them has little error."""
     nodes = (8**10 - 1) // 7
-    arguments = [TREE, "--nodes", nodes, "--fan", 8, "--bytes", 64, *options.split()]
+    arguments = [TREE, "--nodes", nodes, "--fan", 8, "--bytes", 64, "--every", 1, *options.split()]
     made = estimate(spillway, *arguments, enough=1.1)
     assert made["steps"]["estimate"] == pytest.approx(nodes, rel=0.15)
+    assert made["results"]["estimate"] == pytest.approx(nodes, rel=0.15)
+
+
+def test_a_level_whose_children_outgrow_the_memory_is_thinned_in_parts(spillway):
+    nodes = (60**6 - 1) // 59
+    arguments = [TREE, "--nodes", nodes, "--fan", 60, "--device-memory", "8M"]
+    made = estimate(spillway, *arguments, "--backend", "cpu", "--threads", 2, enough=1.1)
+    assert made["steps"]["estimate"] == pytest.approx(nodes, rel=0.15)
+
+
+def test_rare_items_that_hold_most_of_the_tree_are_spared(spillway, forest):
+    """The tall tree is one item among millions by the end of its trunk."""
+    (spillway.cwd / "trees.csv").write_text("tree,height,trunk\n0,30,0\n1,40,25\n")
+    made = estimate(spillway, forest, "--input", "trees.csv", enough=1.2)
+    assert made["steps"]["estimate"] == pytest.approx(2**41, rel=0.3)
+
+
+def test_a_tree_too_large_to_weigh_gets_no_estimate(spillway, forest):
+    (spillway.cwd / "trees.csv").write_text("tree,height,trunk\n0,300,0\n")
+    made = spillway.json("estimate", forest, "--input", "trees.csv", "--sample-time", "1s")
+    assert made["basis"] == "unknown"
+    assert made["steps"]["high"] is None
 
 
 def test_first_items_are_sampled_from_their_whole_range(spillway, forest):
@@ -112,8 +138,8 @@ def test_first_items_are_sampled_from_their_whole_range(spillway, forest):
 def test_input_is_sampled_from_the_whole_file(spillway, forest):
     """The last quarter of the rows holds nearly all of the work."""
     rows = 200_000
-    lines = (f"{tree},{24 if tree >= rows * 3 // 4 else 0}\n" for tree in range(rows))
-    (spillway.cwd / "trees.csv").write_text("tree,height\n" + "".join(lines))
+    lines = (f"{tree},{24 if tree >= rows * 3 // 4 else 0},0\n" for tree in range(rows))
+    (spillway.cwd / "trees.csv").write_text("tree,height,trunk\n" + "".join(lines))
     made = estimate(spillway, forest, "--input", "trees.csv", enough=1.2)
     assert made["steps"]["estimate"] == pytest.approx(rows / 4 * 2**25, rel=0.4)
 

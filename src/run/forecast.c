@@ -115,7 +115,7 @@ typedef struct {
     population sample;
     descent_list samples;
     double began;
-    double widths;
+    double widths;  /* of all descents so far */
     double seconds; /* those of the look, until it has found enough */
     bool cut_short;
 } sampler;
@@ -126,7 +126,8 @@ static bool may_go_on(sampler *self, const descent *current)
     if (self->seconds < request->seconds && clock_now() > self->began + self->seconds) {
         double error = 0;
         double found = self->samples.count > 0 ? average(&self->samples, steps_of, &error) : 0;
-        self->cut_short = fmax(found, current->steps) <= request->worthy_steps;
+        self->cut_short =
+            self->party.beat_bound || fmax(found, current->steps) <= request->worthy_steps;
         self->seconds = request->seconds;
     }
     return !self->cut_short && !self->party.late;

@@ -15,7 +15,8 @@ typedef struct {
     double seconds;
     double steps_a_second; /* of the search */
 
-    /* Sampling ends after `look_seconds`, unless it has found more than `worthy_steps` by then. */
+    /* Sampling ends after `look_seconds`, unless by then it has found more than `worthy_steps`, and
+     * has not beaten the bound. */
     double look_seconds, worthy_steps;
 } forecast_request;
 
