@@ -15,6 +15,7 @@
  * the time, but no wider than the device steps at once, or a CPU in a moment. The width then grows
  * while the time allows. */
 #define FIRST_WIDTH_SHARE 5e-4
+#define SAMPLED_A_WORKER_SECOND 4e6 /* at most, however cheap the step */
 #define LEAST_WIDTH 3U
 #define QUICK_WIDTH 1024U
 #define MOST_GROWTH 4.0
@@ -137,7 +138,9 @@ static uint64_t first_width(const sampler *self)
 {
     const scouts *party = &self->party;
     double at_once = fmax((double)party->most_workers * party->crew.build.batch, QUICK_WIDTH);
-    double quick = FIRST_WIDTH_SHARE * self->request->seconds * self->request->steps_a_second;
+    double rate =
+        fmin(self->request->steps_a_second, SAMPLED_A_WORKER_SECOND * party->most_workers);
+    double quick = FIRST_WIDTH_SHARE * self->request->seconds * rate;
     return bounded_width(fmin(quick, at_once), population_most_width(&self->sample));
 }
 
