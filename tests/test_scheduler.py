@@ -10,6 +10,8 @@ from workload_files import BACKENDS, BEST, FAULTY, ROUNDS, TEAMS, TREE, tree_tot
 
 ENGINES = {
     "warp stack": ["--fan", 3, "--bytes", 24],
+    "short window": ["--fan", 2, "--bytes", 52],
+    "long window": ["--fan", 4, "--bytes", 48],
     "lane stacks": ["--fan", 3, "--bytes", 16, "--lane-depth", 4],
     "warp-wide": ["--fan", 3, "--bytes", 160, "--width", 2],
     "block-wide": ["--fan", 3, "--bytes", 6, "--width", 3],

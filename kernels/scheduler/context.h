@@ -12,6 +12,22 @@
 #define SPW_SHARED_SHARES (SPW_HAS_WIDTH(SPW_WARP) ? SPW_BLOCK_WARPS : 1U)
 #define SPW_AT_LEAST_ONE(count) ((count) > 0 ? (count) : 1)
 
+/* Stores to a stack go through to the second-level cache, which long items saturate, so these get a
+ * window (see stack.h). It holds a batch and all that the batch sets aside. The last limit leaves
+ * an H100 20 warps, and fits any card. */
+#define SPW_LEAST_WINDOWED_BYTES 48U
+#define SPW_MOST_WINDOWED_PUSHES 4
+#define SPW_MOST_BYTES_WITH_WINDOWS (40U * 1024)
+enum {
+    SPW_WINDOW_SLOTS = ((SPW_PUSHES) <= 2 ? 2 : SPW_MOST_WINDOWED_PUSHES) * SPW_LANES,
+    SPW_HAS_WINDOW = SPW_LANES > 1 && !SPW_HAS_WIDE && !SPW_BREADTH_FIRST && SPW_LANE_ITEMS == 0 &&
+                     sizeof(spw_slot) >= SPW_LEAST_WINDOWED_BYTES && (SPW_PUSHES) > 1 &&
+                     (SPW_PUSHES) <= SPW_MOST_WINDOWED_PUSHES &&SPW_TABLE_BYTES + SPW_SHARED_BYTES
+                                         + SPW_BLOCK_WARPS *SPW_WINDOW_SLOTS * sizeof(spw_slot) <=
+                         SPW_MOST_BYTES_WITH_WINDOWS,
+    SPW_WINDOW_WORDS = SPW_HAS_WINDOW ? SPW_WINDOW_SLOTS * SPW_WORDS : 0
+};
+
 typedef struct __attribute__((aligned(16))) {
     uint32_t words[4];
 } spw_quad;
@@ -25,6 +41,7 @@ typedef struct {
     /* The first row is read, and never used, by lanes that pop an empty stack. */
     spw_word lane_rows[1 + SPW_BLOCK_WARPS * SPW_LANE_ROWS][SPW_LANE_ROW_WORDS];
 #endif
+    spw_word windows[SPW_AT_LEAST_ONE(SPW_BLOCK_WARPS * SPW_WINDOW_WORDS)];
     uint64_t partial[SPW_BLOCK_WARPS]; /* each warp's share of a block-wide reduction */
     uint32_t top[SPW_BLOCK_WARPS];     /* where each worker's lanes push next */
     uint32_t benched[SPW_BLOCK_WARPS]; /* each worker's block-wide items, a bit a place */
@@ -40,6 +57,7 @@ struct spw_context {
      * same in every lane. */
     spw_word *stack;
     uint32_t bottom, count;
+    uint32_t sill; /* the height from which its items are in the window */
 
     /* This lane's next item, and its own stack. Arrays stay outside this struct: one that is
      * indexed at run time would drag all of it out of the registers. */

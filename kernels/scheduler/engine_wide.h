@@ -34,7 +34,7 @@ SPW_INLINE spw_slot *spw_next_slot(spw_context *context)
                             ? spw_block_fetch_add(&context->memory->top[context->warp], 1)
                             : context->push_at + context->pushes - 1;
     spw_word *stack = spw_stack_of(context->launch, spw_owning_worker(context));
-    return (spw_slot *)(void *)spw_ring_slot(context->launch, stack, position);
+    return (spw_slot *)(void *)spw_ring_slot(stack, context->launch->stack_size, position);
 }
 
 #define SPW_PUSH(context, kind, member, tag, item)                                                 \

@@ -8,7 +8,7 @@
 SPW_INLINE void spw_set_aside(spw_context *context)
 {
     uint32_t number = spw_block_fetch_add(context->top, 1);
-    spw_copy_slot(spw_stack_slot(context, context->push_at + number), SPW_STACK_STRIDE,
+    spw_copy_slot(spw_new_slot(context, context->push_at + number), SPW_STACK_STRIDE,
                   context->next->words, 1);
 }
 
@@ -30,9 +30,11 @@ SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t *steps, uint32_t
     uint32_t before = spw_popcount(spw_ballot(context->has_next)) + context->count;
     uint32_t stepped = 0;
     uint32_t done = 0;
+    context->sill = context->count;
     uint32_t active = spw_fill_lanes(context);
     bool seated = false;
     do {
+        spw_lower_window(context, SPW_WINDOW_SLOTS - SPW_LANES * SPW_LANE_SPARE);
         context->push_at = context->count - set_aside;
         seated = spw_seat_wide(context);
         if (context->has_next)
@@ -51,6 +53,7 @@ SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t *steps, uint32_t
     } while (done < *steps && active > 0 && context->count < enough &&
              !spw_any_lane(context->halt || seated));
 
+    spw_lower_window(context, 0);
     *steps -= done;
     context->lane_slots += done;
     if (context->lane == 0) {

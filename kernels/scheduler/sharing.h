@@ -67,7 +67,7 @@ SPW_INLINE void spw_hand_over(spw_context *context, uint32_t taker, uint32_t giv
         spw_fetch_add(&launch->control->busy, 1);
     spw_word *stack = spw_stack_of(launch, taker);
     SPW_FOR_SLOTS(i, given, context->lane)
-    spw_move_slot(context->lane, spw_ring_slot(launch, stack, i), SPW_STACK_STRIDE,
+    spw_move_slot(context->lane, spw_ring_slot(stack, launch->stack_size, i), SPW_STACK_STRIDE,
                   spw_stack_slot(context, i * spacing), SPW_STACK_STRIDE);
     spw_sync_warp();
     if (context->lane == 0)

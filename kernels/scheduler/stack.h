@@ -1,5 +1,6 @@
 /* A worker's stack: a ring of slots in device memory, which is also where its items stay between
- * launches. The oldest are at the bottom, and are the ones given away. */
+ * launches. The oldest are at the bottom, and are the ones given away. During steps in lockstep,
+ * the newest may lie in a window, which is a short ring in shared memory. */
 #ifndef SCHEDULER_STACK_H
 #define SCHEDULER_STACK_H
 
@@ -15,18 +16,54 @@ SPW_INLINE spw_word *spw_stack_of(const spw_launch *launch, uint32_t worker)
     return (spw_word *)launch->stacks + (size_t)worker * launch->stack_size * SPW_WORDS;
 }
 
-SPW_INLINE spw_word *spw_ring_slot(const spw_launch *launch, spw_word *stack, uint32_t position)
+SPW_INLINE spw_word *spw_ring_slot(spw_word *ring, uint32_t size, uint32_t position)
 {
-    uint32_t slot = position & (launch->stack_size - 1);
+    uint32_t slot = position & (size - 1);
     uint32_t within = slot % SPW_STACK_STRIDE;
     size_t word = (size_t)(slot - within) * SPW_WORDS + within;
-    return stack + (SPW_SHORT_STACKS ? (uint32_t)word : word);
+    return ring + (SPW_SHORT_STACKS ? (uint32_t)word : word);
 }
 
 /* The slot at `height` above the bottom of this worker's stack. */
 SPW_INLINE spw_word *spw_stack_slot(spw_context *context, uint32_t height)
 {
-    return spw_ring_slot(context->launch, context->stack, context->bottom + height);
+    return spw_ring_slot(context->stack, context->launch->stack_size, context->bottom + height);
+}
+
+SPW_INLINE spw_word *spw_window_slot(spw_context *context, uint32_t height)
+{
+    spw_word *window = &context->memory->windows[context->warp * SPW_WINDOW_WORDS];
+    return spw_ring_slot(window, SPW_WINDOW_SLOTS, height);
+}
+
+/* Where an item that is set aside goes. */
+SPW_INLINE spw_word *spw_new_slot(spw_context *context, uint32_t height)
+{
+    return SPW_HAS_WINDOW ? spw_window_slot(context, height) : spw_stack_slot(context, height);
+}
+
+/* Where the item at `height` lies during steps in lockstep. */
+SPW_INLINE spw_word *spw_old_slot(spw_context *context, uint32_t height)
+{
+    return SPW_HAS_WINDOW && height >= context->sill ? spw_window_slot(context, height)
+                                                     : spw_stack_slot(context, height);
+}
+
+/* Moves the window's oldest items to the stack's own ring, until at most `most` are left. */
+SPW_INLINE void spw_lower_window(spw_context *context, uint32_t most)
+{
+    if (!SPW_HAS_WINDOW)
+        return;
+    context->sill = spw_lesser(context->sill, context->count);
+    SPW_KEEP_ROLLED
+    while (context->count - context->sill > most) {
+        uint32_t height = context->sill + context->lane;
+        if (height < context->count)
+            spw_copy_slot(spw_stack_slot(context, height), SPW_STACK_STRIDE,
+                          spw_window_slot(context, height), SPW_STACK_STRIDE);
+        context->sill = spw_lesser(context->sill + SPW_LANES, context->count);
+        spw_sync_warp();
+    }
 }
 
 SPW_INLINE void spw_drop_oldest(spw_context *context, uint32_t count)
@@ -69,7 +106,7 @@ SPW_INLINE uint32_t spw_fill_lanes(spw_context *context)
     uint32_t empty = spw_ballot(!context->has_next);
     uint32_t place = spw_place(empty, context->lane);
     if (!context->has_next && place < context->count) {
-        const spw_word *slot = spw_stack_slot(context, spw_height_in_line(context, place));
+        const spw_word *slot = spw_old_slot(context, spw_height_in_line(context, place));
         spw_copy_slot(context->next->words, 1, slot, SPW_STACK_STRIDE);
         context->has_next = true;
     }
