@@ -3,6 +3,7 @@
 
 Fails unless the steps and the time are each within a factor of 2 in 9 cases of 10. An estimate that
 is withheld counts as a miss. The large cases suit a GPU, and the small ones a few cores.
+Those beyond them take such a processor longer than the estimate does.
 """
 
 import argparse
@@ -44,6 +45,25 @@ CASES = {
         "flowshop ta056 --bound 3650",
         "cliques 200-70.txt",
         "cliques 700-45.txt",
+    ],
+    "beyond-large": [
+        "queens -n 21 = 1275382321720",
+        "uts --tree T1WL = 270751679750",
+        "flowshop ta056 --bound 3679 = 137952371353",
+    ],
+    "beyond-small": [
+        "queens -n 18 = 2643756055",
+        "uts -t 1 -a 3 -b 6 -d 11 -r 7 = 2401399351",
+        "uts -t 1 -a 0 -b 6 -d 22 -r 5 = 4372044428",
+        "uts -t 1 -a 1 -b 6 -d 40 -r 8 = 457476239",
+        "uts -t 1 -a 2 -b 6 -d 26 -r 502 = 995119214",
+        "flowshop ta022 --bound 2099 = 51293894",
+        "flowshop ta024 --bound 2223 = 173313655",
+        "flowshop ta052 --bound 3670 = 515453998",
+        "flowshop ta056 --bound 3668 = 1539802696",
+        "cliques 130-80.txt",
+        "cliques 400-55.txt",
+        "cliques 1500-30.txt",
     ],
 }
 

@@ -221,6 +221,6 @@ def test_a_run_tells_how_far_it_is_and_keeps_that(spillway, forest, ranks):
 
 def test_a_step_that_fails_in_a_sample_does_not_fail_the_run(spillway, forest):
     arguments = [forest, "--trees", 10**15, "--bad-from", 10**14, "--toil", 10_000]
-    stopped = spillway.json("run", *arguments, "--time-limit", "5s", status=75)
+    stopped = spillway.json("run", *arguments, "--time-limit", "6s", status=75)
     assert "fraction_done" not in stopped
     assert stopped["totals"]["nodes"] == stopped["steps"]

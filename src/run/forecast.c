@@ -12,8 +12,8 @@
 #define MOST_DESCENTS 256U
 
 /* The first descent is meant to be quick: it is as wide as the search makes steps in this share of
- * the time, but no wider than the device steps at once, or a CPU in a moment. The width then grows
- * while the time allows. */
+ * the time. It has an item for each worker, and is no wider than the device steps at once, or a CPU
+ * in a moment. The width then grows while the time allows. */
 #define FIRST_WIDTH_SHARE 5e-4
 #define SAMPLED_A_WORKER_SECOND 4e6 /* at most, however cheap the step */
 #define LEAST_WIDTH 3U
@@ -32,6 +32,10 @@
  * probably all missed the rare lines that hold most of the tree. */
 #define MOST_DRIFT 2.0
 #define MOST_FRAIL_DOUBT 5.0
+
+/* A lone descent has no spread. If it has hardly drifted, it is taken to be within this factor. */
+#define MOST_LONE_DRIFT 0.05
+#define LONE_DOUBT 2.5
 
 /* Most descents fall short and a few far over, so the interval is taken in the logarithm, and
  * reaches this much further up than down. */
@@ -68,9 +72,8 @@ static double average(const descent_list *samples, double (*figure)(const descen
     return mean;
 }
 
-static interval surround(double mean, double error, size_t count)
+static interval surround(double mean, double factor)
 {
-    double factor = exp(error * student((double)count - 1));
     return isfinite(factor) ? (interval){mean, mean / factor, mean * pow(factor, SKEW)}
                             : (interval){mean, 0, (double)INFINITY};
 }
@@ -141,7 +144,8 @@ static uint64_t first_width(const sampler *self)
     double rate =
         fmin(self->request->steps_a_second, SAMPLED_A_WORKER_SECOND * party->most_workers);
     double quick = FIRST_WIDTH_SHARE * self->request->seconds * rate;
-    return bounded_width(fmin(quick, at_once), population_most_width(&self->sample));
+    double for_all = (double)party->most_workers / 2;
+    return bounded_width(fmin(fmax(quick, for_all), at_once), population_most_width(&self->sample));
 }
 
 static bool take_samples(sampler *self, failure *error)
@@ -193,9 +197,14 @@ static void conclude(descent_list *samples, forecast *made)
     double error = 0;
     double drift = average(samples, drift_of, &error);
     double results = average(samples, results_of, &error);
-    made->results = surround(results, error, samples->count);
+    double degrees = (double)samples->count - 1;
+    made->results = surround(results, exp(error * student(degrees)));
     double steps = average(samples, steps_of, &error);
-    made->steps = surround(steps, error, samples->count);
+    made->steps = surround(steps, exp(error * student(degrees)));
+    if (samples->count == 1 && drift < MOST_LONE_DRIFT * steps) {
+        made->steps = surround(steps, LONE_DOUBT);
+        made->results = results > 0 ? surround(results, LONE_DOUBT) : made->results;
+    }
     double spread = error * sqrt((double)samples->count);
     bool agree = fmax(spread, log(steps / made->steps.low) / 2) < CLOSE_AGREEMENT;
     made->frail = drift > FRAIL_DRIFT * steps && !agree;

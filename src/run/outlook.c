@@ -7,11 +7,12 @@
 
 /* The share of a round's time that estimates may have taken. The rest of 1% is for the last step of
  * a sample, which may overrun, and for the workers to get going again. */
-#define TIME_SHARE 0.007
+#define TIME_SHARE 0.008
 #define MOST_SAMPLE_SECONDS 5.0
 
-/* The wait is as long as the round has lasted, within these. */
-#define LEAST_WAIT_SECONDS 3.0
+/* The wait is as long as the round has lasted, within these. The first earns the time for a descent
+ * of a hundred levels. */
+#define LEAST_WAIT_SECONDS 4.0
 #define MOST_WAIT_SECONDS 1800.0
 
 /* A pause lasts about as long as a step, and a sample is worth starting with time for this many. */

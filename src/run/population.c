@@ -116,7 +116,7 @@ spw_span population_vacancy(const population *self)
                       CANDIDATES_A_SURVIVOR * self->room - self->candidate_count};
 }
 
-/* Takes the sieve to the device and back. */
+/* Takes the sieve to the device and back, if the launch uses it. Starting awaits the first copy. */
 static bool launch(population *self, crew *workers, spw_span from, spw_span to, failure *error)
 {
     spw_sieve *sieve = &self->sieve;
@@ -124,8 +124,10 @@ static bool launch(population *self, crew *workers, spw_span from, spw_span to, 
     sieve->seed = random_next(&self->random);
     memset(sieve->counts, 0, sizeof sieve->counts);
     workers->launch.sample.sieve = self->device_sieve;
-    return device_copy(workers->device, TO_DEVICE, self->device_sieve, sieve, size, error) &&
-           scouts_launch(self->party, workers, from, to, error) &&
+    if (workers->launch.mode == SPW_EXPAND && workers->build.shape.result.size == 0)
+        return scouts_launch(self->party, workers, from, to, error);
+    workers->device->methods->copy(workers->device, TO_DEVICE, self->device_sieve, sieve, size);
+    return scouts_launch(self->party, workers, from, to, error) &&
            device_copy(workers->device, TO_HOST, sieve, self->device_sieve, size, error);
 }
 
