@@ -11,10 +11,6 @@ enum {
     CHUNK_EDGES = 1 << 16, /* with their copy, 1 MiB */
     BAND_BITS = 6,
     MOST_BANDS = (33 - BAND_BITS) << BAND_BITS,
-    /* A band's edges in one chunk are too few for the processor to fetch ahead by itself. */
-    PREFETCHED_CHUNKS = 2,
-    MOST_PREFETCHED_EDGES = 256,
-    LINE_EDGES = 64 / sizeof(edge),
     /* Earlier lists that are longer than a warp is wide are put roughly in order. */
     MOST_UNGRADED = 32,
     LIST_BITS = 1,
@@ -90,8 +86,6 @@ static uint32_t *starts_in_chunk(const sorting *self, size_t chunk)
 static void copy_ranked(edge *copy, const edge *edges, uint32_t count, const uint32_t *ranks)
 {
     for (uint32_t i = 0; i < count; i++) {
-        if (i + PREFETCHED_EDGES < count)
-            prefetch_ends(ranks, sizeof *ranks, edges[i + PREFETCHED_EDGES]);
         uint32_t from = ranks[edges[i].from];
         uint32_t to = ranks[edges[i].to];
         copy[i] = (edge){from < to ? from : to, from < to ? to : from};
@@ -128,28 +122,18 @@ static stretch edges_of(const sorting *self, size_t chunk, uint32_t band)
     return (stretch){chunk * CHUNK_EDGES + starts[band], chunk * CHUNK_EDGES + starts[band + 1]};
 }
 
-static void prefetch_band(const sorting *self, size_t chunk, uint32_t band)
-{
-    stretch piece = edges_of(self, chunk, band);
-    for (size_t i = 0; i < MOST_PREFETCHED_EDGES && piece.begin + i < piece.end; i += LINE_EDGES)
-        prefetch(&self->edges[piece.begin + i]);
-}
-
 /* Finds the lengths of the band's lists, and gives the place of the first. */
 static uint32_t count_band(const sorting *self, uint32_t band, uint32_t *lengths)
 {
     const edge *edges = self->edges;
     stretch own = vertices_of(self, band);
     size_t place = self->edge_count;
-    for (size_t chunk = 0; chunk < self->chunks; chunk++)
-        place -= starts_in_chunk(self, chunk)[band + 1];
     memset(lengths, 0, (own.end - own.begin) * sizeof *lengths);
     for (size_t chunk = 0; chunk < self->chunks; chunk++) {
-        if (chunk + PREFETCHED_CHUNKS < self->chunks)
-            prefetch_band(self, chunk + PREFETCHED_CHUNKS, band);
         stretch piece = edges_of(self, chunk, band);
         for (size_t i = piece.begin; i < piece.end; i++)
             lengths[edges[i].to - own.begin]++;
+        place -= starts_in_chunk(self, chunk)[band + 1];
     }
     return (uint32_t)place;
 }

@@ -12,9 +12,7 @@ enum {
     DEGREE_BITS = 8,
     DEGREE_GRADES = (33 - DEGREE_BITS) << DEGREE_BITS,
     /* Vertices whose tallies are added up together, within the first-level cache. */
-    SUMMED_VERTICES = 2048,
-    /* Edges between asking for a vertex's entry in a large array, and using it. */
-    PREFETCHED_EDGES = 32
+    SUMMED_VERTICES = 2048
 };
 
 typedef struct {
@@ -44,18 +42,6 @@ static uint32_t least_of_grade(uint32_t grade, uint32_t bits)
     return (grade - (shift << bits)) << shift;
 }
 
-/* Into the second-level cache, which can wait for more lines at once than the first. */
-static void prefetch(const void *address)
-{
-    __builtin_prefetch(address, 0, 2);
-}
-
-static void prefetch_ends(const void *array, size_t entry_size, edge ends)
-{
-    prefetch((const char *)array + ends.from * entry_size);
-    prefetch((const char *)array + ends.to * entry_size);
-}
-
 /* Bytes of its own keep a part in the cache, and spare it a fight with the others for the hubs. */
 static void tally_degrees(graph_part part)
 {
@@ -66,8 +52,6 @@ static void tally_degrees(graph_part part)
     /* A new page that is read before it is written faults twice. */
     memset(tally, 0, self->graph->span);
     for (size_t i = own.begin; i < own.end; i++) {
-        if (i + PREFETCHED_EDGES < own.end)
-            prefetch_ends(tally, sizeof *tally, edges[i + PREFETCHED_EDGES]);
         edge ends = edges[i];
         if (++tally[ends.from] == 0)
             __atomic_fetch_add(&self->values[ends.from], UINT8_MAX + 1, __ATOMIC_RELAXED);
