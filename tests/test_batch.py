@@ -3,12 +3,14 @@
 import ctypes
 import json
 import os
+import shlex
 import shutil
 import signal
 
 import h5py
 import pytest
 from conftest import ROOT
+from workload_files import PACED
 
 ENDLESS = "moody.c --depth 60"
 AT_ONCE_LARGE = ("--large-after", "0.000001s")
@@ -236,6 +238,11 @@ def test_a_step_that_never_returns_spoils_nothing(batch):
     runs, _ = batch(["moody.c --fault hang --stall-limit 0.2s", *trees([1, 2])], status=1)
     assert "has not returned" in runs[1]["error"]
     assert leaves(runs) == {2: 2, 3: 4}
+
+
+def test_steps_that_wait_for_a_pause_get_it_while_their_neighbours_load(batch):
+    runs, _ = batch([f"{shlex.quote(str(PACED))} --links 2 --tuning quantum=64"] * 16)
+    assert [run["totals"]["kinds"]["1"] for run in runs.values()] == [2] * 16
 
 
 def test_a_long_run_gets_its_file_however_late_it_counts_as_large(batch, spillway):

@@ -6,6 +6,7 @@
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <math.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -33,6 +34,7 @@
 typedef struct {
     step_code code;
     CUmodule module;
+    CUfunction work, thin, describe;
 } loaded_code;
 
 typedef struct {
@@ -48,14 +50,39 @@ typedef struct {
     cudaError_t copy_status; /* the first failure since finish_copies */
     uint32_t *word;          /* pinned, for peek and poke */
     double watch_until;
+    bool holds_context;
     cudaEvent_t began, ended; /* around the latest timed launch */
 
     loaded_code loaded[MOST_LOADED_STEPS]; /* a ring */
     size_t loads;
-    CUmodule module;
-    CUfunction work, thin;
+    const loaded_code *step; /* the one that launches run */
     spw_build build;
 } gpu;
+
+/* Loading and freeing wait for all launches of the process, and meanwhile keep other threads out of
+ * CUDA, so that these could never end theirs. Those calls therefore wait here first, where each
+ * launch is a reader. */
+static pthread_rwlock_t context_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+static void release_context(gpu *self)
+{
+    if (self->holds_context)
+        pthread_rwlock_unlock(&context_lock);
+    self->holds_context = false;
+}
+
+static void share_context(gpu *self)
+{
+    pthread_rwlock_rdlock(&context_lock);
+    self->holds_context = true;
+}
+
+static void seize_context(gpu *self)
+{
+    release_context(self);
+    pthread_rwlock_wrlock(&context_lock);
+    self->holds_context = true;
+}
 
 static bool runtime_ok(cudaError_t status, const char *what, failure *error)
 {
@@ -89,9 +116,10 @@ static void *gpu_allocate(device *base, size_t size)
 
 static void gpu_release(device *base, void *memory, size_t size)
 {
-    (void)base;
     (void)size;
+    seize_context((gpu *)base);
     cudaFree(memory);
+    release_context((gpu *)base);
 }
 
 static bool gpu_pin(device *base, void *memory, size_t size)
@@ -102,8 +130,9 @@ static bool gpu_pin(device *base, void *memory, size_t size)
 
 static void gpu_unpin(device *base, void *memory)
 {
-    (void)base;
+    seize_context((gpu *)base);
     cudaHostUnregister(memory);
+    release_context((gpu *)base);
 }
 
 static void note_copy_status(gpu *self, cudaError_t status)
@@ -142,6 +171,8 @@ static bool gpu_wait(device *base, double seconds, bool *ended, failure *error)
         status = cudaStreamQuery(self->launches);
     }
     *ended = status != cudaErrorNotReady;
+    if (*ended)
+        release_context(self);
     /* What a step printed comes out only at a synchronisation. */
     if (status == cudaSuccess)
         status = cudaStreamSynchronize(self->launches);
@@ -220,10 +251,15 @@ static bool gpu_start(device *base, const spw_launch *launch, failure *error)
     const spw_build *build = &self->build;
     uint32_t blocks = (launch->workers + build->block_workers - 1) / build->block_workers;
     bool thins = launch->mode >= SPW_TALLY;
-    return mark_time(self, self->began, error) &&
-           launch_kernel(self, thins ? self->thin : self->work, blocks, build->block_threads,
-                         thins ? 0 : build->shared_bytes, launch, error) &&
-           mark_time(self, self->ended, error) && pass_turn_on(self, error);
+    share_context(self);
+    bool started =
+        mark_time(self, self->began, error) &&
+        launch_kernel(self, thins ? self->step->thin : self->step->work, blocks,
+                      build->block_threads, thins ? 0 : build->shared_bytes, launch, error) &&
+        mark_time(self, self->ended, error) && pass_turn_on(self, error);
+    if (!started)
+        release_context(self);
+    return started;
 }
 
 static double gpu_time_launch(device *base)
@@ -236,17 +272,14 @@ static double gpu_time_launch(device *base)
 
 static bool describe_step(gpu *self, failure *error)
 {
-    CUfunction describe = NULL;
     const char *what = "cannot read the layout of the compiled step";
-    TRY(driver_ok(self, self->cuModuleGetFunction(&describe, self->module, "spw_describe"), what,
-                  error));
     void *described = device_allocate(&self->base, sizeof self->build);
     if (described == NULL)
         return FAIL(error, "%s: the GPU has no free memory", what);
     self->build = (spw_build){0};
     bool done =
         device_copy(&self->base, TO_DEVICE, described, &self->build, sizeof self->build, error) &&
-        launch_kernel(self, describe, 1, 1, 0, &described, error) &&
+        launch_kernel(self, self->step->describe, 1, 1, 0, &described, error) &&
         runtime_ok(cudaStreamSynchronize(self->launches), what, error) &&
         device_copy(&self->base, TO_HOST, &self->build, described, sizeof self->build, error);
     device_release(&self->base, described, sizeof self->build);
@@ -264,13 +297,13 @@ static bool count_resident_blocks(gpu *self, int *blocks, failure *error)
                       units_bytes(build->shared_bytes).text,
                       units_bytes((uint64_t)self->most_shared_bytes).text);
     TRY(driver_ok(self,
-                  self->cuFuncSetAttribute(self->work,
+                  self->cuFuncSetAttribute(self->step->work,
                                            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                            (int)build->shared_bytes),
                   what, error));
     TRY(driver_ok(self,
                   self->cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                      blocks, self->work, (int)build->block_threads, build->shared_bytes),
+                      blocks, self->step->work, (int)build->block_threads, build->shared_bytes),
                   what, error));
     return *blocks > 0 || REFUSE(error, "%s: a block needs too many registers", what);
 }
@@ -283,32 +316,44 @@ static void unload(gpu *self, loaded_code *entry)
     *entry = (loaded_code){0};
 }
 
-static bool obtain_module(gpu *self, const step_code *code, const char *what, failure *error)
+/* The driver may put off loading a kernel until it is first looked up. */
+static bool load_module(gpu *self, loaded_code *entry, failure *error)
+{
+    const char *what = "cannot load the compiled step on the GPU";
+    TRY(driver_ok(self, self->cuModuleLoadData(&entry->module, entry->code.bytes), what, error));
+    const char *names[] = {"spw_work", "spw_thin", "spw_describe"};
+    CUfunction *kernels[] = {&entry->work, &entry->thin, &entry->describe};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        TRY(driver_ok(self, self->cuModuleGetFunction(kernels[i], entry->module, names[i]), what,
+                      error));
+    return true;
+}
+
+static bool choose_module(gpu *self, const step_code *code, failure *error)
 {
     for (const loaded_code *old = self->loaded; old < self->loaded + MOST_LOADED_STEPS; old++)
         if (old->module != NULL && old->code.size == code->size &&
             memcmp(old->code.bytes, code->bytes, code->size) == 0) {
-            self->module = old->module;
+            self->step = old;
             return true;
         }
     loaded_code *entry = &self->loaded[self->loads++ % MOST_LOADED_STEPS];
+    self->step = entry;
+    seize_context(self);
     unload(self, entry);
     entry->code = (step_code){alloc_copy(code->bytes, code->size), code->size};
-    TRY(driver_ok(self, self->cuModuleLoadData(&self->module, entry->code.bytes), what, error));
-    entry->module = self->module;
-    return true;
+    bool loaded = load_module(self, entry, error);
+    if (!loaded)
+        unload(self, entry);
+    release_context(self);
+    return loaded;
 }
 
 static bool gpu_load(device *base, const step_code *code, const step_tuning *tuning,
                      spw_build *build, uint32_t *most_workers, failure *error)
 {
     gpu *self = (gpu *)base;
-    const char *what = "cannot load the compiled step on the GPU";
-    TRY(obtain_module(self, code, what, error));
-    TRY(driver_ok(self, self->cuModuleGetFunction(&self->work, self->module, "spw_work"), what,
-                  error));
-    TRY(driver_ok(self, self->cuModuleGetFunction(&self->thin, self->module, "spw_thin"), what,
-                  error));
+    TRY(choose_module(self, code, error));
     TRY(describe_step(self, error));
 
     int resident = 0;
@@ -325,6 +370,7 @@ static bool gpu_load(device *base, const step_code *code, const step_tuning *tun
 static void gpu_close(device *base)
 {
     gpu *self = (gpu *)base;
+    seize_context(self);
     for (size_t i = 0; i < MOST_LOADED_STEPS; i++)
         unload(self, &self->loaded[i]);
     cudaStream_t streams[] = {self->launches, self->copies[0], self->copies[1]};
@@ -337,6 +383,7 @@ static void gpu_close(device *base)
             cudaEventDestroy(events[i]);
     if (self->word != NULL)
         cudaFreeHost(self->word);
+    release_context(self);
     if (self->driver != NULL)
         dlclose(self->driver);
     free(self);
