@@ -82,7 +82,7 @@ static interval at_least(interval sampled, bool frail, double seen)
 {
     bool refuted = (frail ? sampled.value : MOST_SPLITTING * sampled.high) < seen;
     if (refuted || !isfinite(sampled.high) || sampled.high > MOST_DOUBT * sampled.value)
-        return between(seen, (double)INFINITY);
+        return between(sampled.value > 0 ? seen : fmax(sampled.low, seen), (double)INFINITY);
     return (interval){fmax(sampled.value, seen), fmax(sampled.low, seen), fmax(sampled.high, seen)};
 }
 

@@ -152,6 +152,7 @@ static bool offer_what_is_left(intake *self, failure *error)
 static void count_level(descent *self, const population *sample)
 {
     const generation *level = &sample->level;
+    self->levels++;
     self->thinned = sample->most_power > 0;
     if (self->thinned && level->count > 0)
         self->depth += 1 / (double)level->count;

@@ -8,7 +8,7 @@
 #include "run/population.h"
 
 typedef struct {
-    uint64_t width;
+    uint64_t width, levels;
     double steps, results;
     bool finished;
     bool thinned; /* otherwise it has stepped every item */

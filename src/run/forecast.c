@@ -119,19 +119,29 @@ typedef struct {
     population sample;
     descent_list samples;
     double began;
-    double widths;  /* of all descents so far */
-    double seconds; /* those of the look, until it has found enough */
+    double widths;      /* of all descents so far */
+    double seconds;     /* those of the look, until it has found enough */
+    double least_steps; /* by a descent that did not finish */
     bool cut_short;
 } sampler;
+
+/* Slow steps can keep the first descent near the top of a huge tree. It is then credited with what
+ * it would find in the whole time, if its levels stayed as they are. */
+static double steps_in_sight(const sampler *self, const descent *current)
+{
+    double error = 0;
+    if (self->samples.count > 0)
+        return fmax(average(&self->samples, steps_of, &error), current->steps);
+    double more_levels = (double)current->levels * (self->request->seconds / self->seconds - 1);
+    return current->steps + more_levels * self->sample.level.weight;
+}
 
 static bool may_go_on(sampler *self, const descent *current)
 {
     const forecast_request *request = self->request;
     if (self->seconds < request->seconds && clock_now() > self->began + self->seconds) {
-        double error = 0;
-        double found = self->samples.count > 0 ? average(&self->samples, steps_of, &error) : 0;
         self->cut_short =
-            self->party.beat_bound || fmax(found, current->steps) <= request->worthy_steps;
+            self->party.beat_bound || steps_in_sight(self, current) <= request->worthy_steps;
         self->seconds = request->seconds;
     }
     return !self->cut_short && !self->party.late;
@@ -158,6 +168,8 @@ static bool take_samples(sampler *self, failure *error)
             TRY(descent_go_on(&taken, &self->sample, error));
         if (!taken.finished) {
             add_unfinished(&self->samples, taken);
+            if (taken.drift < MOST_LONE_DRIFT * taken.steps)
+                self->least_steps = taken.steps / LONE_DOUBT;
             break;
         }
         LIST_ADD(self->samples, taken);
@@ -222,6 +234,8 @@ bool forecast_make(search *own, const forecast_request *request, forecast *made,
         take_samples(&self, error);
     if (sampled && self.samples.count > 0)
         conclude(&self.samples, made);
+    else
+        made->steps.low = self.least_steps;
     if (own->crew.build.shape.result.size == 0)
         made->results = (interval){0};
     made->beat_bound = self.party.beat_bound;

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     interval steps, results;
-    uint32_t descents; /* that the figures rest on; with none, they are 0 to infinity */
+    uint32_t descents; /* that the figures rest on; with none, they have only a `low` */
     uint64_t width;    /* about how many items a level the last of those kept */
     bool exact;        /* every item was stepped */
     bool beat_bound;   /* the figures are for a bound that is going to tighten */
