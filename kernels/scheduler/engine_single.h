@@ -44,8 +44,23 @@ SPW_INLINE bool spw_pop(spw_context *context, spw_context *worker)
     return true;
 }
 
+/* All that steps change in a context, and that outlasts them. */
+SPW_INLINE void spw_copy_effects(spw_context *to, const spw_context *from)
+{
+    to->lane_free = from->lane_free;
+    to->halt = from->halt;
+    to->bound = from->bound;
+    for (int i = 0; i < SPW_SUMS; i++) {
+        to->sum_low[i] = from->sum_low[i];
+        to->sum_high[i] = from->sum_high[i];
+    }
+    for (int i = 0; i < SPW_EXTREMES; i++)
+        to->extremes[i] = from->extremes[i];
+}
+
 /* Returns how many steps it made. A CPU has few registers, so this is a function of its own, and
- * its steps get a copy of the context: nothing else of the worker's then competes for them. */
+ * its steps get a copy of the context: nothing else of the worker's then competes for them. Each
+ * branch has its own tests, so that a step goes straight from its last push to the next step. */
 static __attribute__((noinline)) uint32_t spw_search(spw_context *worker, uint32_t steps)
 {
     spw_held next;
@@ -54,25 +69,20 @@ static __attribute__((noinline)) uint32_t spw_search(spw_context *worker, uint32
     context.halt = 0;
     const spw_slot *full = spw_lane_base(&context) + SPW_LANE_ITEMS;
     uint32_t left = steps;
-    while (spw_pop(&context, worker)) {
-        do {
-            spw_step_next(&context);
-            left--;
-        } while (context.has_next && left > 0 && !context.halt && context.lane_free < full);
+    if (!spw_pop(&context, worker))
+        return 0;
+    for (;;) {
+        spw_step_next(&context);
         if (context.has_next) {
-            spw_set_aside(&context);
+            if (--left == 0 || context.halt || context.lane_free >= full) {
+                spw_set_aside(&context);
+                break;
+            }
+        } else if (--left == 0 || context.halt || !spw_pop(&context, worker)) {
             break;
         }
-        if (left == 0 || context.halt)
-            break;
     }
-
-    context.count = worker->count;
-    context.next = worker->next;
-    context.has_next = false;
-    /* Or the last step's counts would have to be kept. */
-    context.pushes = context.keeps = 0;
-    *worker = context;
+    spw_copy_effects(worker, &context);
     return steps - left;
 }
 
