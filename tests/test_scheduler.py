@@ -138,6 +138,38 @@ def test_first_items_are_pending_before_they_are_made(spillway, ranks):
     assert f"{summaries[-1]['pending']} items" in spillway("status", "best.h5").stdout
 
 
+MANY_TERMS = """
+    #include <spillway.h>
+    #if SPW_HOST
+    SPW_WORKLOAD("Adds many terms of like size.", SPW_REAL("--unit", 1, 0, 1e300, "their factor"));
+    void spw_setup(spw_host *host)
+    {
+        double unit = spw_real(host, "--unit");
+        spw_data(host, "unit", &unit, sizeof unit);
+        spw_total(host, "up", SPW_REAL_SUM);
+        spw_total(host, "down", SPW_REAL_SUM);
+        spw_first_count(host, 30000);
+    }
+    #else
+    SPW_ITEM(term, (double, number));
+    void spw_first(spw_context *context, uint64_t index, term *item) { item->number = index; }
+    void spw_step(spw_context *context, const term *item)
+    {
+        double value = (item->number - 9000) / 7 * *spw_data_of(context, double, unit);
+        spw_add_real(context, up, value);
+        spw_add_real(context, down, -value);
+    }
+    #endif
+"""
+
+
+@pytest.mark.parametrize("unit", [1.0, 1e290, 1e-307])
+def test_many_terms_of_one_exponent_add_up_exactly(spillway, write_workload, unit):
+    summary = spillway.json("run", write_workload(MANY_TERMS), "--unit", unit, "-o", "terms.h5")
+    wanted = math.fsum((number - 9000) / 7 * unit for number in range(30000))
+    assert summary["totals"] == {"up": wanted, "down": -wanted}
+
+
 LAST_WORD = """
     #include <spillway.h>
     #if SPW_HOST

@@ -43,7 +43,7 @@ SPW_INLINE void spw_run_thread(const spw_launch *launch, uint32_t block, uint32_
 {
     spw_held next;
     memset(&next, 0, sizeof next);
-    int64_t real_cells[SPW_AT_LEAST_ONE(SPW_REALS * SPW_REAL_CELLS)];
+    int64_t real_cells[SPW_AT_LEAST_ONE(SPW_REAL_WORDS)];
     spw_context context = {.launch = launch};
     context.memory = (spw_block_memory *)shared;
     context.lane = thread % SPW_LANES;

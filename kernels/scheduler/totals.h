@@ -6,6 +6,12 @@
 #define SPW_FIRST_REAL (SPW_FIRST_EXTREME + SPW_EXTREMES)
 #define SPW_FIRST_BIN (SPW_FIRST_REAL + SPW_REALS * SPW_REAL_CELLS)
 #define SPW_LOW_HALF 0xffffffffU
+#define SPW_NOT_FINITE 0x7ffU /* a double's highest exponent */
+
+/* A CPU has the room to collect the terms of a real sum by sign and exponent, with one addition
+ * each. A bucket goes into the cells when it is half full, and at the end. */
+#define SPW_BUCKETS (SPW_LANES == 1 ? 4096 : 0)
+#define SPW_REAL_WORDS (SPW_REALS * (SPW_REAL_CELLS + SPW_BUCKETS))
 
 SPW_INLINE uint64_t *spw_cell(spw_context *context, uint32_t cell)
 {
@@ -25,28 +31,56 @@ SPW_INLINE void spw_raise_at(spw_context *context, uint32_t index, int64_t value
         context->extremes[index] = value;
 }
 
-/* Adds the double, exactly, to a fixed-point number wide enough for any. */
-SPW_INLINE void spw_add_real_at(spw_context *context, uint32_t index, double value)
+/* Adds `digits`, with the sign and exponent of a double whose top 12 bits are `head`, exactly, to a
+ * fixed-point number wide enough for any. */
+SPW_INLINE void spw_add_digits(spw_context *context, uint32_t index, uint32_t head, uint64_t digits)
 {
-    const uint32_t fraction_bits = 52;
-    const uint32_t not_finite = 0x7ff;
-    spw_real_bits term;
-    term.real = value;
-    uint32_t exponent = (uint32_t)(term.bits >> fraction_bits) & not_finite;
-    if (exponent == not_finite) {
-        spw_fail(context, "a step added an infinity or a NaN to real sum number", index + 1);
-        return;
-    }
-    uint64_t implied = (uint64_t)1 << fraction_bits;
-    uint64_t digits = (term.bits & (implied - 1)) | (exponent > 0 ? implied : 0);
+    uint32_t exponent = head & SPW_NOT_FINITE;
     uint32_t position = exponent > 0 ? exponent - 1 : 0;
-    int64_t sign = (int64_t)term.bits < 0 ? -1 : 1;
+    int64_t sign = head > SPW_NOT_FINITE ? -1 : 1;
 
     int64_t *cells = context->real_cells + index * SPW_REAL_CELLS + position / 32;
     uint64_t above = digits >> (32 - position % 32);
     cells[0] += sign * (int64_t)(uint32_t)(digits << position % 32);
     cells[1] += sign * (int64_t)(above & SPW_LOW_HALF);
     cells[2] += sign * (int64_t)(above >> 32U);
+}
+
+SPW_INLINE uint64_t *spw_buckets(spw_context *context, uint32_t index)
+{
+    return (uint64_t *)context->real_cells + SPW_REALS * SPW_REAL_CELLS + index * SPW_BUCKETS;
+}
+
+SPW_INLINE void spw_add_real_at(spw_context *context, uint32_t index, double value)
+{
+    const uint32_t fraction_bits = 52;
+    spw_real_bits term;
+    term.real = value;
+    uint32_t head = (uint32_t)(term.bits >> fraction_bits);
+    uint32_t exponent = head & SPW_NOT_FINITE;
+    if (exponent == SPW_NOT_FINITE) {
+        spw_fail(context, "a step added an infinity or a NaN to real sum number", index + 1);
+        return;
+    }
+    uint64_t implied = (uint64_t)1 << fraction_bits;
+    uint64_t digits = (term.bits & (implied - 1)) | (exponent > 0 ? implied : 0);
+    if (SPW_BUCKETS > 0) {
+        uint64_t *bucket = spw_buckets(context, index) + head;
+        *bucket += digits;
+        if (*bucket <= INT64_MAX)
+            return;
+        digits = *bucket;
+        *bucket = 0;
+    }
+    spw_add_digits(context, index, head, digits);
+}
+
+SPW_INLINE void spw_empty_buckets(spw_context *context, uint32_t index)
+{
+    const uint64_t *buckets = spw_buckets(context, index);
+    for (int head = 0; head < SPW_BUCKETS; head++)
+        if (buckets[head] != 0)
+            spw_add_digits(context, index, (uint32_t)head, buckets[head]);
 }
 
 SPW_INLINE void spw_count_at(spw_context *context, uint32_t first, uint32_t bins, uint32_t bin)
@@ -67,7 +101,7 @@ SPW_INLINE void spw_clear_totals(spw_context *context)
     SPW_UNROLL
     for (int i = 0; i < SPW_EXTREMES; i++)
         context->extremes[i] = INT64_MIN;
-    for (int i = 0; i < SPW_REALS * SPW_REAL_CELLS; i++)
+    for (int i = 0; i < SPW_REAL_WORDS; i++)
         context->real_cells[i] = 0;
 }
 
@@ -106,6 +140,7 @@ SPW_INLINE void spw_report_totals(spw_context *context)
             spw_fetch_max64(cell, (int64_t)most);
     }
     for (int i = 0; i < SPW_REALS; i++) {
+        spw_empty_buckets(context, (uint32_t)i);
         uint32_t first = (uint32_t)i * SPW_REAL_CELLS;
         int64_t carry = 0;
         SPW_NO_UNROLL
