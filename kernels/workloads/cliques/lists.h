@@ -11,6 +11,8 @@ enum {
     CHUNK_EDGES = 1 << 16, /* with their copy, 1 MiB */
     BAND_BITS = 6,
     MOST_BANDS = (33 - BAND_BITS) << BAND_BITS,
+    /* A graph with fewer edges and vertices than this is in the cache already, and is one band. */
+    LEAST_BANDED = 1 << 18,
     /* Earlier lists that are longer than a warp is wide are put roughly in order. */
     MOST_UNGRADED = 32,
     LIST_BITS = 1,
@@ -56,8 +58,7 @@ static stretch vertices_of(const sorting *self, uint32_t band)
 {
     uint32_t above = least_of_grade(band, BAND_BITS);
     uint32_t through = least_of_grade(band + 1, BAND_BITS);
-    return (stretch){through < self->vertices ? self->vertices - through : 0,
-                     self->vertices - above};
+    return (stretch){band + 1 < self->bands ? self->vertices - through : 0, self->vertices - above};
 }
 
 static void *room_of(const sorting *self, graph_part part)
@@ -82,13 +83,13 @@ static uint32_t *starts_in_chunk(const sorting *self, size_t chunk)
     return self->band_starts + chunk * (self->bands + 1);
 }
 
-/* Each copy goes from the lower rank to the higher. */
-static void copy_ranked(edge *copy, const edge *edges, uint32_t count, const uint32_t *ranks)
+/* Each edge then goes from its lower rank to its higher. */
+static void rank_edges(edge *edges, uint32_t count, const uint32_t *ranks)
 {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t from = ranks[edges[i].from];
         uint32_t to = ranks[edges[i].to];
-        copy[i] = (edge){from < to ? from : to, from < to ? to : from};
+        edges[i] = (edge){from < to ? from : to, from < to ? to : from};
     }
 }
 
@@ -99,15 +100,17 @@ static void sort_chunk(graph_part part)
     uint32_t count =
         part.index + 1 < part.count ? CHUNK_EDGES : (uint32_t)(self->edge_count - first);
     edge *edges = self->edges + first;
-    edge *copy = room_of(self, part);
     if (self->ranks != NULL)
-        copy_ranked(copy, edges, count, self->ranks);
-    else
-        memcpy(copy, edges, count * sizeof(edge));
+        rank_edges(edges, count, self->ranks);
 
-    uint32_t vertices = self->vertices;
     uint32_t *starts = starts_in_chunk(self, part.index);
     memset(starts, 0, (self->bands + 1) * sizeof *starts);
+    if (self->bands == 1) {
+        starts[1] = count;
+        return;
+    }
+    uint32_t vertices = self->vertices;
+    const edge *copy = memcpy(room_of(self, part), edges, count * sizeof(edge));
     for (uint32_t i = 0; i < count; i++)
         starts[band_of(copy[i].to, vertices)]++;
     for (uint32_t band = 0; band < self->bands; band++)
@@ -279,20 +282,27 @@ static void sift_and_turn(spw_host *host, sorting *self)
     self->sifted.widest = widest_of_bands(self, &self->sifted);
 }
 
+/* For a word for each vertex of a band, a bit for every vertex, or a chunk of edges. */
+static size_t words_of_room(const sorting *self)
+{
+    if (self->bands == 1)
+        return self->vertices;
+    size_t chunk_words = CHUNK_EDGES * sizeof(edge) / sizeof(uint32_t);
+    return self->vertices / 32 < chunk_words ? chunk_words : self->vertices / 32 + 1;
+}
+
 /* Uses up the graph's edges, and leaves its names. */
 static neighbour_lists build_lists(edge_graph *graph, const vertex_order *order, uint32_t threads)
 {
     spw_host *host = graph->host;
+    bool is_small = graph->edge_count + order->count < LEAST_BANDED;
     sorting self = {.edges = graph->edges,
                     .edge_count = graph->edge_count,
                     .ranks = order->ranks,
                     .vertices = order->count,
-                    .bands = band_of(0, order->count) + 1,
+                    .bands = is_small ? 1 : band_of(0, order->count) + 1,
                     .threads = threads};
-    /* For a chunk of edges, a word for each vertex of a band, or a bit for every vertex. */
-    self.room_words = 2 * (self.edge_count < CHUNK_EDGES ? self.edge_count : CHUNK_EDGES);
-    if (self.room_words <= self.vertices / 32)
-        self.room_words = self.vertices / 32 + 1;
+    self.room_words = words_of_room(&self);
     self.rooms = mapped_words(host, threads * self.room_words, threads);
     self.band_starts =
         spw_alloc(host, chunks_for(self.edge_count), (self.bands + 1) * sizeof(uint32_t));
