@@ -40,7 +40,7 @@ SPW_ITEM(siblings, (uint32_t, state, 5), (uint32_t, depth), (uint32_t, first), (
 #define SPW_PUSHES (2 + SEPARATE)
 
 /* A thin tree wants the quickest step, and a bushy one more warps. */
-#define SPW_REGISTERS (TYPE == BINOMIAL ? 96 : 72)
+#define SPW_REGISTERS (TYPE == BINOMIAL ? 96 : 80)
 
 /* More siblings than this are split in two, so that several lanes can work on them. */
 #define MOST_IN_A_ROW (TYPE == BINOMIAL || SPW_BREADTH_FIRST ? 2U : MOST_CHILDREN)
