@@ -64,6 +64,15 @@ static size_t find_gaps(const spw_shape *shape, extent *gaps)
     return count;
 }
 
+/* The usual gap is half a word, for which a call of memset would take most of the pass. */
+static void clear_gap(char *gap, size_t size)
+{
+    if (size == sizeof(uint32_t))
+        memcpy(gap, &(uint32_t){0}, sizeof(uint32_t));
+    else
+        memset(gap, 0, size);
+}
+
 /* Up to 7 before `end`. Lengths of lists vary at random, so this has no branch on the count. */
 static void clear_last_bytes(char *end, size_t count)
 {
@@ -88,7 +97,7 @@ void result_clear_padding(const spw_shape *shape, void *records, size_t size)
         if (record_size == 0 || record_size > size - at)
             return;
         for (size_t i = 0; i < gap_count; i++)
-            memset(record + gaps[i].offset, 0, gaps[i].size);
+            clear_gap(record + gaps[i].offset, gaps[i].size);
         at += record_size;
         if (has_list)
             clear_last_bytes(record + record_size, record_size - least - length * shape->list.size);
