@@ -19,6 +19,10 @@
 /* The most branches of a frame that go back as items of their own. */
 #define MOST_SPLIT 31U
 
+/* Those of a step that has done its share. Fewer would make a frame a long chain of steps, too long
+ * to sample. Steps that keep end early, and their branches are then too small to split. */
+#define SPENT_SPLIT (MAXIMUM || KEEP ? 1U : 8U)
+
 #define SPW_WIDTH SPW_WARP
 #define SPW_PUSHES (MOST_SPLIT + MOST_DEPTH)
 _Static_assert(SPW_PUSHES >= BUNDLE_ROOTS, "a bundle may push all its roots");
@@ -164,7 +168,7 @@ SPW_INLINE bool advance(const search *self, path *open)
         bool wide = !self->graph.whole || others_wait(self, open);
         if (wide || is_spent(self, open)) {
             /* Splitting off at least one branch makes sure that the search moves on. */
-            hand_back(self, open->depth, wide ? MOST_SPLIT : 1);
+            hand_back(self, open->depth, wide ? MOST_SPLIT : SPENT_SPLIT);
             return false;
         }
         if (take_branch(self, &self->frames[open->depth - 1], &self->frames[open->depth]))
