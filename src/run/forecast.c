@@ -125,13 +125,21 @@ typedef struct {
     bool cut_short;
 } sampler;
 
+/* The geometric mean, which one descent that far overshoots hardly moves. */
+static double typical_steps(const descent_list *samples)
+{
+    double logarithms = 0;
+    for (const descent *one = samples->at; one < samples->at + samples->count; one++)
+        logarithms += log1p(one->steps);
+    return expm1(logarithms / (double)samples->count);
+}
+
 /* Slow steps can keep the first descent near the top of a huge tree. It is then credited with what
  * it would find in the whole time, if its levels stayed as they are. */
 static double steps_in_sight(const sampler *self, const descent *current)
 {
-    double error = 0;
     if (self->samples.count > 0)
-        return fmax(average(&self->samples, steps_of, &error), current->steps);
+        return typical_steps(&self->samples);
     double more_levels = (double)current->levels * (self->request->seconds / self->seconds - 1);
     return current->steps + more_levels * self->sample.level.weight;
 }
