@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from itertools import accumulate
+from pathlib import Path
 
 import h5py
 import pytest
@@ -27,6 +28,22 @@ def test_each_engine_visits_and_keeps_each_node_once(spillway, engine, backend):
     assert summary["steps"] == 6000
     with h5py.File(spillway.cwd / "tree.h5") as run:
         assert sorted(run["results"]["number"]) == list(range(0, 6000, 7))
+
+
+@pytest.mark.parametrize(
+    ("declaration", "width", "nodes"),
+    [
+        ("#define SPW_PUSHES 1 << 2", 1, 400000),
+        ("static const int most = FAN;\n#define SPW_PUSHES most", 2, 600),
+    ],
+    ids=["expression", "variable"],
+)
+def test_the_most_pushes_need_not_be_a_plain_number(spillway, declaration, width, nodes):
+    source = Path(TREE).read_text().replace("#define SPW_PUSHES FAN", declaration)
+    (spillway.cwd / "tree.c").write_text(source)
+    arguments = [*ENGINES["long window"], "--width", width, "--backend", "lanes", "--threads", 1]
+    summary = spillway.json("run", "tree.c", "--nodes", nodes, *arguments)
+    assert summary["totals"] == tree_totals(nodes)
 
 
 @pytest.mark.parametrize(("depth", "fan"), [(1, 2), (3, 9)])

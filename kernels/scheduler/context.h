@@ -3,7 +3,7 @@
 #define SCHEDULER_CONTEXT_H
 
 /* A step needs room for all its pushes but the last. */
-#define SPW_LANE_SPARE (SPW_PUSHES > 1 ? SPW_PUSHES - 1 : 0)
+#define SPW_LANE_SPARE ((SPW_PUSHES) > 1 ? (SPW_PUSHES)-1 : 0)
 #define SPW_LANE_ROWS                                                                              \
     (SPW_LANES > 1 && SPW_LANE_ITEMS > SPW_LANE_SPARE ? SPW_LANE_ITEMS                             \
                                                       : SPW_LANE_ITEMS + SPW_LANE_SPARE)
@@ -18,15 +18,20 @@
 #define SPW_LEAST_WINDOWED_BYTES 48U
 #define SPW_MOST_WINDOWED_PUSHES 4
 #define SPW_MOST_BYTES_WITH_WINDOWS (40U * 1024)
+#define SPW_WINDOW_SLOTS (((SPW_PUSHES) <= 2 ? 2 : SPW_MOST_WINDOWED_PUSHES) * SPW_LANES)
+#if SPW_LANES > 1 && !SPW_HAS_WIDE && !SPW_BREADTH_FIRST && SPW_LANE_ITEMS == 0
 enum {
-    SPW_WINDOW_SLOTS = ((SPW_PUSHES) <= 2 ? 2 : SPW_MOST_WINDOWED_PUSHES) * SPW_LANES,
-    SPW_HAS_WINDOW = SPW_LANES > 1 && !SPW_HAS_WIDE && !SPW_BREADTH_FIRST && SPW_LANE_ITEMS == 0 &&
-                     sizeof(spw_slot) >= SPW_LEAST_WINDOWED_BYTES && (SPW_PUSHES) > 1 &&
-                     (SPW_PUSHES) <= SPW_MOST_WINDOWED_PUSHES &&SPW_TABLE_BYTES + SPW_SHARED_BYTES
-                                         + SPW_BLOCK_WARPS *SPW_WINDOW_SLOTS * sizeof(spw_slot) <=
-                         SPW_MOST_BYTES_WITH_WINDOWS,
+    SPW_BYTES_WITH_WINDOWS = SPW_TABLE_BYTES + (SPW_SHARED_BYTES) +
+                             sizeof(spw_slot) * SPW_BLOCK_WARPS * SPW_WINDOW_SLOTS,
+    SPW_HAS_WINDOW = sizeof(spw_slot) >= SPW_LEAST_WINDOWED_BYTES && (SPW_PUSHES) > 1 &&
+                     SPW_MOST_WINDOWED_PUSHES >= (SPW_PUSHES) &&
+                     SPW_BYTES_WITH_WINDOWS <= SPW_MOST_BYTES_WITH_WINDOWS,
     SPW_WINDOW_WORDS = SPW_HAS_WINDOW ? SPW_WINDOW_SLOTS * SPW_WORDS : 0
 };
+#else
+#define SPW_HAS_WINDOW 0
+#define SPW_WINDOW_WORDS 0
+#endif
 
 typedef struct __attribute__((aligned(16))) {
     uint32_t words[4];
