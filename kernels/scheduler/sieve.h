@@ -92,10 +92,12 @@ SPW_INLINE uint32_t spw_judge(const spw_launch *launch, uint32_t index)
     uint32_t power = launch->sample.powers[index];
     uint32_t raised = spw_lesser(power + SPW_MOST_RAISE, SPW_POWERS - 1);
     SPW_NO_UNROLL
-    for (uint32_t i = 0; i < sieve->trait_count && raised > power; i++) {
+    for (uint32_t i = 0; i < sieve->trait_count; i++) {
         const spw_trait *trait = &sieve->traits[i];
         raised =
             spw_lesser(raised, trait->powers[spw_stratum(trait, spw_candidate(launch, index))]);
+        if (raised <= power)
+            break;
     }
     if (raised <= power)
         return power;
