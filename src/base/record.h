@@ -52,7 +52,7 @@ static inline size_t record_result_size(const spw_shape *shape, uint64_t length)
 
 static inline result_view record_result_at(const spw_shape *shape, const void *record)
 {
-    result_view view = {.row = record};
+    result_view view = {.row = record, .list = record};
     if (shape->list.size > 0) {
         const char *length = (const char *)record + record_whole_words(shape->result.size);
         memcpy(&view.length, length, sizeof view.length);

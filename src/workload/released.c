@@ -29,8 +29,12 @@ static bool write_listing(const problem *stored, const char *folder, failure *er
     text_add_bytes(&listing, "", 0);
     for (size_t i = 0; i < stored->entries.count; i++) {
         const problem_entry *file = &stored->entries.at[i];
-        if (file->kind == ENTRY_SOURCE)
-            text_add(&listing, "%s\n%zu\n%s", file->name, file->size, (char *)file->bytes);
+        if (file->kind != ENTRY_SOURCE)
+            continue;
+        /* Other files could otherwise give the same listing. */
+        bool is_plain = strchr(file->name, '\n') == NULL && strlen(file->bytes) == file->size;
+        text_add(&listing, "%s\n%zd\n%s", file->name, is_plain ? (ssize_t)file->size : -1,
+                 (char *)file->bytes);
     }
     bool written = cache_write_file(folder, LISTING, listing.at, error);
     free(listing.at);
