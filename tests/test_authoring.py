@@ -235,7 +235,7 @@ class TestResume:
         self.resume(stopped, "--workload", "moved/renamed.c", status=75)
 
 
-def test_a_builtin_that_no_release_shipped_needs_consent_until_its_run_ends(spillway, write_workload):
+def test_a_builtin_that_no_release_shipped_needs_consent(spillway, write_workload):
     program = shutil.copy(spillway.program, spillway.cwd)
     (spillway.cwd / "kernels/workloads").mkdir(parents=True)
 
