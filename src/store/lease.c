@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "store/heartbeat.h"
 #include "store/manifest.h"
@@ -255,7 +256,11 @@ bool lease_stop_requested(const lease *self)
 
 void lease_keep_stop_request(lease *self)
 {
-    renameat(self->folder.descriptor, STOP_NAME, self->parts->descriptor, STOPPED_NAME);
+    if (lease_stop_requested(self) &&
+        renameat(self->folder.descriptor, STOP_NAME, self->parts->descriptor, STOPPED_NAME) != 0)
+        log_warning("%s: cannot note that `spillway stop` ended the run, so its job may be "
+                    "requeued: %s",
+                    self->parts->path, strerror(errno));
 }
 
 bool lease_is_latest(const io_file *parts, uint64_t id)
