@@ -15,13 +15,16 @@ FOREST = """
     #if SPW_HOST
     SPW_WORKLOAD("A forest.", SPW_INTEGER("--trees", 1, 0, INT64_MAX, "trees"),
                  SPW_INTEGER("--toil", 0, 0, INT32_MAX, "work in each step"),
-                 SPW_INTEGER("--bad-from", INT64_MAX, 0, INT64_MAX, "the first tree that fails"));
+                 SPW_INTEGER("--bad-from", INT64_MAX, 0, INT64_MAX, "the first tree that fails"),
+                 SPW_INTEGER("--every", 1, 1, INT64_MAX, "keep the leaves of every so many trees"));
     void spw_setup(spw_host *host)
     {
-        int64_t settings[] = {spw_integer(host, "--toil"), spw_integer(host, "--bad-from")};
+        int64_t settings[] = {spw_integer(host, "--toil"), spw_integer(host, "--bad-from"),
+                              spw_integer(host, "--every")};
         spw_table(host, "settings", settings, sizeof settings);
         spw_first_count(host, spw_integer(host, "--trees"));
         spw_total(host, "nodes", SPW_SUM);
+        spw_total(host, "kept", SPW_SUM);
         spw_total(host, "noise", SPW_MAX);
     }
     #else
@@ -48,11 +51,12 @@ FOREST = """
         if (item->trunk > 0) {
             node above = {item->tree, item->height, item->trunk - 1};
             spw_push(context, &above);
-        } else if (item->height == 0) {
+        } else if (item->height > 0) {
+            spw_push(context, &child);
+            spw_push(context, &child);
+        } else if (item->tree % settings[2] == 0) {
+            spw_add(context, kept, 1);
             spw_keep(context, &found);
-        } else {
-            spw_push(context, &child);
-            spw_push(context, &child);
         }
     }
     #endif
@@ -190,6 +194,10 @@ def test_a_failure_in_a_sample_is_reported(spillway, forest):
     assert "--gpus" in spillway("estimate", forest, "--gpus", 0, status=2).stderr
 
 
+# A GPU would otherwise fill the disk with leaves.
+ENDURING = ["--toil", 10_000, "--every", 10_000]
+
+
 def await_estimate(spillway, running):
     def look():
         live = spillway("status", "run.h5", "--json", status=None)
@@ -203,7 +211,7 @@ def await_estimate(spillway, running):
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_a_run_tells_how_far_it_is_and_keeps_that(spillway, forest, ranks):
     trees = 10**13
-    arguments = [forest, "--trees", trees, "--toil", 10_000, "--threads", 1, "-o", "run.h5"]
+    arguments = [forest, "--trees", trees, *ENDURING, "--threads", 1, "-o", "run.h5"]
     running = spillway.start("run", *arguments, ranks=ranks)
     live = await_estimate(spillway, running)
     spillway("stop", "run.h5")
@@ -215,12 +223,12 @@ def test_a_run_tells_how_far_it_is_and_keeps_that(spillway, forest, ranks):
 
     # The samples have left no trace.
     assert stopped["totals"]["nodes"] == stopped["steps"]
-    assert stopped["results"] <= stopped["steps"] * 4 / 7
+    assert stopped["results"] == stopped["totals"]["kept"] > 0
     spillway("verify", "run.h5")
 
 
 def test_a_step_that_fails_in_a_sample_does_not_fail_the_run(spillway, forest):
-    arguments = [forest, "--trees", 10**15, "--bad-from", 10**14, "--toil", 10_000]
+    arguments = [forest, "--trees", 10**15, "--bad-from", 10**14, *ENDURING]
     stopped = spillway.json("run", *arguments, "--time-limit", "6s", status=75)
     assert "fraction_done" not in stopped
     assert stopped["totals"]["nodes"] == stopped["steps"]

@@ -46,18 +46,22 @@ bool outlook_is_due(const outlook *self, const search *own)
            allowance(self, now) > LEAST_PAUSES_A_SAMPLE * own->pause_seconds;
 }
 
-static interval sample_own_work(const outlook *self, search *own, double began, failure *error)
+/* The pause is not charged to the sample, as it mostly writes results that were due anyway. */
+static interval sample_own_work(outlook *self, search *own, failure *error)
 {
     const interval unknown = {.high = (double)INFINITY};
     if (error->status != STATUS_OK || !search_pause(own, error))
         return unknown;
-    double seconds = allowance(self, began) - (clock_now() - began);
+    double began = clock_now();
+    double seconds = allowance(self, began);
     double rate = (own->load.steps - self->steps_before) / (began - self->began);
     forecast_request request = {
         .seconds = seconds, .look_seconds = seconds, .steps_a_second = rate};
     forecast made;
     failure of_sample = {0};
-    if (forecast_make(own, &request, &made, &of_sample))
+    bool sampled = forecast_make(own, &request, &made, &of_sample);
+    self->spent_seconds += clock_now() - began;
+    if (sampled)
         return made.beat_bound || made.frail ? unknown : made.steps;
     /* A step that fails in a sample is for the search to find, if it ever comes to that item. */
     if (own->crew.device->stuck)
@@ -81,15 +85,13 @@ static double add_up(const rank_outlook *all, int count)
 
 double outlook_estimate(outlook *self, search *own, cluster *ranks, failure *error)
 {
-    double began = clock_now();
-    rank_outlook report = {.left = sample_own_work(self, own, began, error)};
+    rank_outlook report = {.left = sample_own_work(self, own, error)};
     report.made = own->load.steps;
     rank_outlook *all = cluster_gather_all(ranks, &report, sizeof report);
     double steps = add_up(all, cluster_size(ranks));
     free(all);
 
     double now = clock_now();
-    self->spent_seconds += now - began;
     self->due_at = now + fmin(now - self->began, MOST_WAIT_SECONDS);
     return steps;
 }
