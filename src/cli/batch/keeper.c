@@ -12,10 +12,6 @@
 
 #include "workload/process.h"
 
-/* A worker whose runs have all been reported has only its libraries to shut down. One that is stuck
- * in them must not hold up the batch. */
-#define LEAVING_MILLISECONDS 10000
-
 /* Returns an errno, or 0. What a step prints must not get among the batch's lines on stdout. */
 static int spawn_worker(const invocation *call, int socket, pid_t *process)
 {
@@ -121,13 +117,6 @@ void keeper_collect(keeper *self, double seconds, mailbag *news)
 
 void keeper_end(keeper *self)
 {
-    if (self->process == 0)
-        return;
-    shutdown(self->socket, SHUT_WR);
-    struct pollfd worker = {.fd = self->socket, .events = POLLIN};
-    while (poll(&worker, 1, LEAVING_MILLISECONDS) < 0 && errno == EINTR)
-        continue;
-    if (worker.revents == 0)
-        kill(self->process, SIGKILL);
-    reap(self);
+    if (self->process != 0)
+        reap(self);
 }
