@@ -60,6 +60,7 @@ AC_DEFUN([SPW_TEST_TOOLS], [
   ], [assert_true(1);],
     [spw_cmocka_summary=yes], [spw_cmocka_summary="no (apt-get install libcmocka-dev)"])
   AC_MSG_RESULT([$spw_cmocka_summary])
+  AS_IF([test "$spw_cmocka_summary" != yes], [CMOCKA_LIBS=])
   AM_CONDITIONAL([HAVE_CMOCKA], [test "$spw_cmocka_summary" = yes])
 
   AC_ARG_VAR([PYTHON], [a Python 3 with pytest and h5py, for the tests])
