@@ -48,6 +48,8 @@ choose_launcher() {
     mpirun)
         # By default mpirun would give all the threads of a rank one core.
         launcher=(mpirun --bind-to none)
+        # An OpenCL driver that hwloc loads into mpirun can swallow SIGUSR1.
+        export HWLOC_COMPONENTS=${HWLOC_COMPONENTS:--opencl}
         ;;
     *) leave $wrong_usage "SPILLWAY_LAUNCHER is \"$SPILLWAY_LAUNCHER\"; expected srun or mpirun" ;;
     esac

@@ -52,6 +52,8 @@ SETTINGS = {
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
+    # mpirun passes SIGUSR1 on only if no OpenCL driver has taken it over.
+    "HWLOC_COMPONENTS": "-opencl",
     # The CUDA driver maps memory into AddressSanitizer's shadow gap.
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:protect_shadow_gap=0:allocator_may_return_null=1",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",

@@ -312,7 +312,7 @@ def test_unconnected_ranks_are_refused(slurm):
 
 
 def test_the_mpirun_form_passes_the_warning_on(slurm):
-    job = slurm.submit(*RUN, script="spillway-mpirun.sbatch")
+    job = slurm.submit(*RUN, script="spillway-mpirun.sbatch", env={"HWLOC_COMPONENTS": None})
     job.wait_for_steps()
     job.warn()
     job.wait_for_requeue(1)

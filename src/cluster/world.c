@@ -24,6 +24,8 @@ cluster *cluster_alone(void)
 
 static void start_mpi(cluster *self)
 {
+    /* hwloc would load the OpenCL drivers, and PoCL replaces the handlers of signals. */
+    setenv("HWLOC_COMPONENTS", "-opencl", 0);
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     self->has_started_mpi = true;
