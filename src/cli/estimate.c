@@ -188,9 +188,7 @@ static bool has_further_rounds(rehearsal *stage, run_outcome *outcome)
 {
     bool again = false;
     outcome->figures.best = INT64_MAX;
-    return !workload_next_round(stage->workload, &stage->problem, &stage->step.build.shape, outcome,
-                                &again, &(failure){0}) ||
-           again;
+    return !rehearsal_next_round(stage, outcome, &again, &(failure){0}) || again;
 }
 
 static void convert_to_time(const rehearsal *stage, estimate *made)

@@ -11,9 +11,14 @@
 #define GOLDEN_STRIDE 144U
 #define LEAST_PIECE_ITEMS_A_LANE 8U
 
-static bool open_first_items(rehearsal *self, const char *path, failure *error)
+static void list_first_items(rehearsal *self)
 {
     self->whole = (store_part){.kind = PART_FIRST, .end = self->problem.settings.first_count};
+}
+
+static bool open_first_items(rehearsal *self, const char *path, failure *error)
+{
+    list_first_items(self);
     if (path == NULL)
         return true;
     TRY(input_open(path, &self->step.build.shape.item, &self->input, error));
@@ -42,6 +47,15 @@ void rehearsal_close(rehearsal *self)
     problem_free(&self->problem);
     workload_close(self->workload);
     cluster_close(self->alone);
+}
+
+bool rehearsal_next_round(rehearsal *self, const run_outcome *so_far, bool *again, failure *error)
+{
+    TRY(workload_next_round(self->workload, &self->problem, &self->step.build.shape, so_far, again,
+                            error));
+    if (*again)
+        list_first_items(self);
+    return true;
 }
 
 static void add_in_pieces(search *own, const store_part *whole)

@@ -22,7 +22,11 @@ typedef struct {
 CHECKED bool rehearsal_open(rehearsal *self, const run_options *options, failure *error);
 void rehearsal_close(rehearsal *self);
 
-/* Opens a search of the first round. On failure, search_close is still due. */
+/* Asks the workload for another round after this outcome, and moves on to it if there is one. */
+CHECKED bool rehearsal_next_round(rehearsal *self, const run_outcome *so_far, bool *again,
+                                  failure *error);
+
+/* Opens a search of the current round. On failure, search_close is still due. */
 CHECKED bool rehearsal_open_search(const rehearsal *self, search *opened, failure *error);
 
 typedef struct {

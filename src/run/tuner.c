@@ -282,11 +282,7 @@ static bool reach_telling_round(tuner *self, run_outcome *so_far, failure *error
             return true;
         totals_merge(&so_far->totals, self->answer.totals.cells);
         so_far->figures.results += self->answer.figures.results;
-        TRY(workload_next_round(stage->workload, &stage->problem, &stage->step.build.shape, so_far,
-                                &again, error));
-        if (again)
-            stage->whole =
-                (store_part){.kind = PART_FIRST, .end = stage->problem.settings.first_count};
+        TRY(rehearsal_next_round(stage, so_far, &again, error));
     }
     return true;
 }
