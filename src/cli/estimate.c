@@ -67,11 +67,6 @@ typedef struct {
     uint32_t gpus; /* 0 on the CPU */
 } estimate;
 
-static interval exactly(double value)
-{
-    return (interval){value, value, value};
-}
-
 static interval between(double low, double high)
 {
     return (interval){(double)NAN, low, fmax(low, high)};
@@ -154,8 +149,8 @@ static bool search_and_sample(survey *self, double seconds, failure *error)
 static void take_from_search(const survey *done, estimate *made)
 {
     const run_figures *figures = &done->trial.outcome.figures;
-    made->steps = exactly((double)figures->counts.stepped);
-    made->results = exactly((double)figures->results);
+    made->steps = interval_exactly((double)figures->counts.stepped);
+    made->results = interval_exactly((double)figures->results);
     /* An optimisation keeps results on the way that better ones will displace. */
     if (done->stage->problem.settings.goal.sense != 0 && figures->results > 1)
         made->results = between(1, (double)figures->results);
@@ -196,7 +191,7 @@ static void convert_to_time(const rehearsal *stage, estimate *made)
     double rate = made->steps_a_second * GREATER(made->gpus, 1);
     double setup = stage->setup_seconds;
     if (made->steps.high == 0)
-        made->seconds = exactly(setup);
+        made->seconds = interval_exactly(setup);
     else
         made->seconds = (interval){setup + made->steps.value / rate,
                                    setup + made->steps.low / rate / SPEED_DOUBT,

@@ -208,8 +208,8 @@ static void conclude(descent_list *samples, forecast *made)
     made->exact = !last->thinned;
     if (made->exact) {
         made->descents = 1;
-        made->steps = (interval){last->steps, last->steps, last->steps};
-        made->results = (interval){last->results, last->results, last->results};
+        made->steps = interval_exactly(last->steps);
+        made->results = interval_exactly(last->results);
         return;
     }
     drop_narrow(samples, made->width);

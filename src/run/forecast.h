@@ -9,6 +9,11 @@ typedef struct {
     double value, low, high;
 } interval;
 
+static inline interval interval_exactly(double value)
+{
+    return (interval){value, value, value};
+}
+
 typedef struct {
     const store_part
         *whole; /* the first items of a tree, or NULL for all that the search has left */
