@@ -56,6 +56,12 @@ static bool read_module(workload *self, const char *name, failure *error)
     return found;
 }
 
+static void forget_module(workload *self)
+{
+    free(self->module.bytes);
+    self->module = (blob){0};
+}
+
 /* Both parts must see the same macros, so a module's host part is compiled again for other -D. */
 static void change_defines(workload *self, const problem *wanted)
 {
@@ -64,8 +70,7 @@ static void change_defines(workload *self, const problem *wanted)
         const problem_entry *built = problem_find(&self->source, ENTRY_DEFINE, define->name);
         if (define->kind == ENTRY_DEFINE &&
             (built == NULL || strcmp(built->bytes, define->bytes) != 0)) {
-            free(self->module.bytes);
-            self->module = (blob){0};
+            forget_module(self);
             problem_set(&self->source, ENTRY_DEFINE, define->name, define->bytes, define->size);
         }
     }
@@ -127,8 +132,7 @@ bool workload_open_verbosely(const workload_spec *spec, workload **opened, char 
 {
     workload *self = alloc_zeroed(1, sizeof *self);
     bool ready = read_source(self, spec, error);
-    free(self->module.bytes);
-    self->module = (blob){0};
+    forget_module(self);
     ready = ready && module_compile(&self->source, &self->module, messages, error);
     return hand_over(self, ready && load(self, error), opened);
 }
@@ -178,8 +182,7 @@ static bool match_release(workload *self, const problem *stored, failure *error)
         TRY(released_find(stored, &is_released, error));
     if (!is_released)
         return true;
-    free(self->module.bytes);
-    self->module = (blob){0};
+    forget_module(self);
     problem_free(&self->source);
     copy_source(&self->source, stored);
     return true;
