@@ -94,13 +94,16 @@ static double drift_of(const descent *found)
 }
 
 /* A descent that has found much takes long, so leaving out those that time cuts short would favour
- * the others. What it has counted so far is better than nothing, once that is above the mean. */
+ * the others. What it has counted so far is better than nothing, once that is above the mean. That
+ * holds for each figure by itself: the results may all lie in the level that was cut short. */
 static void add_unfinished(descent_list *samples, descent taken)
 {
     double error = 0;
+    if (samples->count == 0 || !(taken.steps > average(samples, steps_of, &error)))
+        return;
     taken.thinned = true;
-    if (samples->count > 0 && taken.steps > average(samples, steps_of, &error))
-        LIST_ADD(*samples, taken);
+    taken.results = fmax(taken.results, average(samples, results_of, &error));
+    LIST_ADD(*samples, taken);
 }
 
 /* `fitting` is the width that would use the time well, if time went by width. */
