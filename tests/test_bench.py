@@ -1,11 +1,11 @@
 """The benchmark command checks answers, its peers' too."""
 
 import sys
-from pathlib import Path
 
 import pytest
+from conftest import ROOT
 
-COMMAND = Path(__file__).resolve().parent.parent / "bench/run.py"
+COMMAND = ROOT / "bench/run.py"
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-
-ROOT = Path(__file__).resolve().parent.parent
+from conftest import ROOT
 
 # Every kind of total, an optimisation, and a search that goes on for as long as --steps says.
 TALLY = r"""

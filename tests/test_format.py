@@ -4,14 +4,13 @@ import hashlib
 import re
 import shutil
 import struct
-from pathlib import Path
 from urllib.parse import unquote
 
 import h5py
 import pytest
+from conftest import ROOT
 from tree_runs import FORMATS, Tree, listed_parts, read_results
 
-ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs/file-format.md"
 BUILTINS = ["queens -n 8", "uts --tree T1 -d 3", "flowshop ta001", "cliques g.txt", "kinship k"]
 

@@ -1,9 +1,8 @@
 """The README's workload, and the links between the pages of the manual."""
 
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from conftest import ROOT
 
 
 def test_the_workload_in_the_readme_counts_partitions(spillway, write_workload):
