@@ -48,37 +48,21 @@ static void tighten_to_kth_best(harvest *self, int64_t score)
         self->bound = LESSER(self->bound, self->scores.at[0]);
 }
 
-/* Counts the whole records among the first `size` bytes of the staging buffer, and returns their
- * size. */
-static size_t inspect_records(harvest *self, size_t size)
+static void follow_scores(harvest *self, size_t size)
 {
-    const spw_shape *shape = self->shape;
-    size_t least = record_result_size(shape, 0);
-    if (shape->list.size == 0 && self->goal.sense == 0) {
-        self->count += size / least;
-        return size / least * least;
-    }
-    const spw_field *field = record_find(&shape->result, self->goal.field);
-    size_t at = 0;
-    while (at + least <= size) {
-        result_view result = record_result_at(shape, self->staging + at);
-        if (result.length > shape->list.length || at + result.size > size)
-            break;
+    const spw_field *field = record_find(&self->shape->result, self->goal.field);
+    for (size_t at = 0; at < size;) {
+        result_view result = record_result_at(self->shape, self->staging + at);
         at += result.size;
-        self->count++;
-        if (self->goal.sense == 0)
-            continue;
         int64_t score = self->goal.sense * record_integer(field, result.row, 0);
         self->best = LESSER(self->best, score);
         if (self->goal.keep > 1 && score < self->bound)
             tighten_to_kth_best(self, score);
     }
-    return at;
 }
 
 static void add_to_digest(harvest *self, size_t size)
 {
-    result_clear_padding(self->shape, self->staging, size);
     for (size_t at = 0; at < size;)
         at += result_block_extend(self->shape, &(block_entry){0}, &self->digest, self->staging + at,
                                   size - at);
@@ -89,9 +73,11 @@ bool harvest_fetch(harvest *self, failure *error)
     while (self->waiting_bytes > 0) {
         size_t size = LESSER(self->waiting_bytes, self->staging_bytes);
         TRY(device_copy(self->device, TO_HOST, self->staging, self->waiting, size, error));
-        size = inspect_records(self, size);
+        size = result_stream_tidy(self->shape, self->staging, size, &self->count);
         if (size == 0)
             return FAIL(error, "a step overwrote the results; `spillway check` can find the line");
+        if (self->goal.sense != 0)
+            follow_scores(self, size);
         if (self->wants_digest)
             add_to_digest(self, size);
         if (self->store != NULL)

@@ -82,20 +82,22 @@ static void clear_last_bytes(char *end, size_t count)
     memcpy(end - sizeof word, &word, sizeof word);
 }
 
-void result_clear_padding(const spw_shape *shape, void *records, size_t size)
+size_t result_stream_tidy(const spw_shape *shape, void *records, size_t size, uint64_t *count)
 {
     extent gaps[SPW_MOST_FIELDS + 1];
     size_t gap_count = find_gaps(shape, gaps);
     bool has_list = shape->list.size > 0;
-    if (gap_count == 0 && !has_list)
-        return;
     size_t least = record_result_size(shape, 0);
-    for (size_t at = 0; at < size;) {
+    if (gap_count == 0 && !has_list) {
+        *count += size / least;
+        return size / least * least;
+    }
+    for (size_t at = 0;; ++*count) {
         char *record = (char *)records + at;
         uint64_t length = 0;
         size_t record_size = has_list ? measure(shape, record, size - at, &length) : least;
         if (record_size == 0 || record_size > size - at)
-            return;
+            return at;
         for (size_t i = 0; i < gap_count; i++)
             clear_gap(record + gaps[i].offset, gaps[i].size);
         at += record_size;

@@ -23,8 +23,9 @@ enum {
 size_t result_block_extend(const spw_shape *shape, block_entry *block, uint64_t *digest,
                            const void *records, size_t size);
 
-/* Sets all bytes of whole records that belong to no field to zero. */
-void result_clear_padding(const spw_shape *shape, void *records, size_t size);
+/* Goes through records as far as result_block_extend would with no limit, and sets their bytes that
+ * belong to no field to zero. Adds their number to `count`, and gives their size. */
+size_t result_stream_tidy(const spw_shape *shape, void *records, size_t size, uint64_t *count);
 
 typedef struct {
     io_file file; /* closed while no part is being written */

@@ -156,18 +156,17 @@ static bool check_results_whole(const store *self, failure *error)
            FAIL(error, "%s: some results could not be written", self->folder_path);
 }
 
-static bool add_results(store *self, void *records, size_t size, failure *error)
+static bool add_results(store *self, const void *records, size_t size, failure *error)
 {
     if (self->results.file.path == NULL) {
         part_name name = store_name(self, RESULTS_PREFIX, self->result_files++);
         TRY(result_part_begin(&self->results, &self->folder, name.text, &self->shape, error));
     }
-    result_clear_padding(&self->shape, records, size);
     TRY(result_part_add(&self->results, records, size, error));
     return self->results.size < FULL_RESULT_PART || end_result_part(self, error);
 }
 
-bool store_add_results(store *self, void *records, size_t size, failure *error)
+bool store_add_results(store *self, const void *records, size_t size, failure *error)
 {
     TRY(check_results_whole(self, error));
     return size == 0 || settle_results(self, add_results(self, records, size, error));

@@ -95,8 +95,8 @@ CHECKED bool store_prepare(store *self, const spw_shape *shape, const char *spil
  * its claim, and removes the folder of a run that never committed. Takes NULL. */
 void store_close(store *self);
 
-/* Appends whole records of a result stream. May change their padding. */
-CHECKED bool store_add_results(store *self, void *records, size_t size, failure *error);
+/* Appends whole records of a result stream. They must have been through result_stream_tidy. */
+CHECKED bool store_add_results(store *self, const void *records, size_t size, failure *error);
 
 /* Makes the results added since the last call durable, and adds their parts to `sealed`. */
 CHECKED bool store_seal_results(store *self, part_list *sealed, failure *error);

@@ -15,6 +15,7 @@
 
 #include "base/record.h"
 #include "store/io.h"
+#include "store/result_part.h"
 #include "store/results.h"
 
 typedef struct {
@@ -159,6 +160,9 @@ static inline void add_results(fixture *run, store *writer, uint32_t first, uint
 {
     size_t size = 0;
     char *records = make_results(&run->state.shape, first, count, (int)(first + 1), &size);
+    uint64_t whole = 0;
+    assert_int_equal(result_stream_tidy(&run->state.shape, records, size, &whole), size);
+    assert_int_equal(whole, count);
     OK(store_add_results(writer, records, size, &run->error));
     OK(store_seal_results(writer, &run->state.parts, &run->error));
     free(records);
