@@ -89,6 +89,18 @@ struct spw_context {
     int64_t *real_cells;
 };
 
+/* The worker whose item the running step has. */
+SPW_INLINE uint32_t spw_owning_worker(spw_context *context)
+{
+    return context->worker - context->warp + context->owner;
+}
+
+/* Whether the worker finishes its items before it takes more, and sends all their children out. */
+SPW_INLINE bool spw_by_levels(spw_context *context)
+{
+    return SPW_BREADTH_FIRST || context->launch->mode != SPW_SEARCH;
+}
+
 /* Ends the launch for all workers. */
 SPW_INLINE void spw_stop_all(spw_context *context)
 {

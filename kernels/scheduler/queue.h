@@ -68,10 +68,10 @@ SPW_INLINE uint32_t spw_take_first(spw_context *context, uint32_t wanted)
         spw_word *slot =
             spw_stack_slot(context, context->count + (SPW_BREADTH_FIRST ? i : got - 1 - i));
 #if SPW_HAS_WIDE
-        spw_make_first(context, launch->first_begin + at + i, (spw_slot *)(void *)slot);
+        spw_make_first(context, spw_first_index(launch, at + i), (spw_slot *)(void *)slot);
 #else
         spw_held made;
-        spw_make_first(context, launch->first_begin + at + i, &made.slot);
+        spw_make_first(context, spw_first_index(launch, at + i), &made.slot);
         spw_copy_slot(slot, SPW_STACK_STRIDE, made.words, 1);
 #endif
     }

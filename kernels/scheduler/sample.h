@@ -49,6 +49,10 @@ typedef struct {
     spw_sieve *sieve;
     uint8_t *powers;    /* of the output of SPW_EXPAND, and otherwise of the input */
     spw_bunch *bunches; /* in the input of SPW_EXPAND, and in the output of SPW_SIFT */
+
+    /* Of each 2^first_power first items, one is made. Which, depends on the seed. */
+    uint64_t first_seed;
+    uint32_t first_power, unused;
 } spw_sample;
 
 #endif

@@ -14,6 +14,7 @@
 #include "context.h"
 #include "team.h"
 #include "totals.h"
+#include "draw.h"
 #include "sieve.h"
 #include "results.h"
 #include "stack.h"

@@ -5,6 +5,14 @@
 #define SPW_DROPPED ((uint32_t)SPW_POWERS)
 #define SPW_MOST_RAISE 63U
 
+/* The index of the launch's first item with this number. A search has a power of 0. */
+SPW_INLINE uint64_t spw_first_index(const spw_launch *launch, uint64_t number)
+{
+    uint32_t power = launch->sample.first_power;
+    uint64_t within = power > 0 ? spw_draw(launch->sample.first_seed, number) >> (64 - power) : 0;
+    return launch->first_begin + (number << power) + within;
+}
+
 /* ---- SPW_EXPAND. A worker's header has the power of the bunch that it took last. ---- */
 
 /* Turns the number of a bunch into that of its first item, and returns how many it has. */
@@ -28,21 +36,12 @@ SPW_INLINE void spw_weigh_children(spw_context *context, uint64_t at, uint32_t c
 SPW_INLINE void spw_weigh_result(spw_context *context)
 {
     const spw_launch *launch = context->launch;
-    uint32_t power = launch->headers[context->worker - context->warp + context->owner].power;
+    uint32_t power = launch->headers[spw_owning_worker(context)].power;
     if (spw_lane(context) == 0)
         spw_fetch_add64(&launch->sample.sieve->counts[power], 1);
 }
 
 /* ---- SPW_TALLY and SPW_SIFT ---- */
-
-/* The mixer of SplitMix64. */
-SPW_INLINE uint64_t spw_draw(const spw_sieve *sieve, uint64_t key)
-{
-    uint64_t bits = sieve->seed + key * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 30U) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27U) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31U;
-}
 
 SPW_INLINE const spw_word *spw_candidate(const spw_launch *launch, uint32_t index)
 {
@@ -74,7 +73,7 @@ SPW_INLINE void spw_tally(const spw_launch *launch, uint32_t worker, uint32_t la
     SPW_NO_UNROLL
     for (uint32_t row = worker * SPW_LANES + lane; row < launch->input_count / stride;
          row += launch->workers * SPW_LANES) {
-        uint32_t index = row * stride + (uint32_t)spw_draw(sieve, row) % stride;
+        uint32_t index = row * stride + (uint32_t)spw_draw(sieve->seed, row) % stride;
         uint32_t power = launch->sample.powers[index];
         uint64_t weight = (uint64_t)1 << (power - spw_lesser(power, sieve->unit_power));
         SPW_NO_UNROLL
@@ -102,7 +101,7 @@ SPW_INLINE uint32_t spw_judge(const spw_launch *launch, uint32_t index)
     if (raised <= power)
         return power;
     uint32_t raise = raised - power;
-    uint64_t drawn = spw_draw(sieve, (uint64_t)index >> raise << 8U | raise);
+    uint64_t drawn = spw_draw(sieve->seed, (uint64_t)index >> raise << 8U | raise);
     return (drawn ^ index) << (64 - raise) == 0 ? raised : SPW_DROPPED;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 
-/* Work that is numbered is sampled in windows, as each costs a launch or a read. Neighbours are
+/* Queued items and --input are sampled in windows, as each costs a copy or a read. Neighbours are
  * alike, so the windows are many, and hold far more places than the sample has room for. A place in
  * a CSV file is only a byte. */
 #define PLACES_AN_ITEM 32U
@@ -35,18 +35,34 @@ static bool offer_shed(intake *self, crew *workers, failure *error)
     return accept(self, workers->control->output_used, workers->control->output_used, error);
 }
 
-static bool offer_first(intake *self, uint64_t begin, uint64_t end, failure *error)
+/* Offers one of each 2^power first items from `begin` on, `rows` times. */
+static bool offer_first_rows(intake *self, uint64_t begin, uint64_t rows, uint32_t power,
+                             failure *error)
 {
-    while (begin < end && !scouts_are_late(self->party)) {
+    while (rows > 0 && !scouts_are_late(self->party)) {
         /* No more than fit, so that one launch makes them all. */
-        uint64_t count = LESSER(end - begin, population_vacancy(self->sample).end);
+        uint64_t count = LESSER(rows, population_vacancy(self->sample).end);
         crew *workers = scouts_employ(self->party, SPW_SHED, count / self->party->crew.build.batch);
         workers->launch.first_begin = begin;
         workers->launch.first_count = count;
+        workers->launch.sample =
+            (spw_sample){.first_seed = random_next(&self->sample->random), .first_power = power};
         TRY(offer_shed(self, workers, error));
-        begin += count;
+        begin += count << power;
+        rows -= count;
     }
     return true;
+}
+
+/* In a last row that is short, the draw may fall beyond the end. */
+static bool offer_first(intake *self, const store_part *part, failure *error)
+{
+    uint64_t row_length = (uint64_t)1 << self->power;
+    uint64_t rows = (part->end - part->begin) / row_length;
+    uint64_t rest = part->begin + rows * row_length;
+    uint64_t drawn = random_next(&self->sample->random) % row_length;
+    return offer_first_rows(self, part->begin, rows, self->power, error) &&
+           offer_first_rows(self, rest + drawn, drawn < part->end - rest, 0, error);
 }
 
 static bool offer_stacks(intake *self, failure *error)
@@ -63,8 +79,6 @@ static bool offer_window(intake *self, part_kind kind, uint64_t begin, uint64_t 
 {
     search *own = self->party->search;
     const tiers *owner = &own->queue.tiers;
-    if (kind == PART_FIRST)
-        return offer_first(self, begin, end, error);
     while (begin < end && !scouts_are_late(self->party)) {
         spw_span vacancy = population_vacancy(self->sample);
         uint64_t count = LESSER(LESSER(end - begin, owner->staging_items), vacancy.end);
@@ -86,6 +100,8 @@ static bool offer_window(intake *self, part_kind kind, uint64_t begin, uint64_t 
  * around its end. Every place then has the same chance. */
 static bool offer_part(intake *self, const store_part *part, uint64_t window, failure *error)
 {
+    if (part->kind == PART_FIRST)
+        return offer_first(self, part, error);
     if (self->power == 0)
         return offer_window(self, part->kind, part->begin, part->end, error);
     uint64_t stretch = window << self->power;

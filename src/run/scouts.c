@@ -138,8 +138,7 @@ bool scouts_launch(scouts *self, crew *workers, spw_span from, spw_span to, fail
     TRY(crew_start(workers, &self->totals, bound, error));
     TRY(await_launch(self, workers, error));
     self->beat_bound |= workers->control->bound < bound;
-    launch->first_begin += workers->control->first_taken;
-    launch->first_count -= workers->control->first_taken;
+    launch->first_count = 0;
     return true;
 }
 

@@ -42,7 +42,7 @@ bool scouts_are_late(scouts *self);
 /* Readies the scouts' crew for a launch that can keep so many workers busy. */
 crew *scouts_employ(scouts *self, spw_mode mode, uint64_t workers);
 
-/* One launch, to its end. Its first items move on by those that it made. */
+/* One launch, to its end. `to` must have room for all first items that it is offered. */
 CHECKED bool scouts_launch(scouts *self, crew *workers, spw_span from, spw_span to, failure *error);
 
 /* Lends the search's own workers, for launches that shed their stacks. Giving them back restores
