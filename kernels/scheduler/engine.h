@@ -4,7 +4,7 @@
  *   SPW_SURPLUS       the items on the stack at which some are worth giving away
  *   SPW_PUSH(...)     the body of a push
  *   spw_engine_run    up to `steps` steps in each lane; ends early when the worker must halt, or
- *                     once the stack holds `enough` items
+ *                     once the stack holds `enough` items. Returns the most that a lane made
  *   spw_engine_held   how many items it holds apart from the stack
  *   spw_engine_offer  moves what others could use to the stack
  *   spw_engine_park   moves all to the stack

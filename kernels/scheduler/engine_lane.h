@@ -68,7 +68,7 @@ SPW_INLINE uint32_t spw_search_lane(spw_context *context, uint32_t steps)
     return steps - left;
 }
 
-SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
+SPW_INLINE uint32_t spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
 {
     if (enough == SPW_SURPLUS)
         steps = spw_lesser(steps, SPW_EAGER_STEPS);
@@ -84,9 +84,9 @@ SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t en
         stepped = spw_search_lane(context, steps);
     context->stepped += stepped;
     context->pushed += spw_lane_items(context) + stepped - before;
-    context->lane_slots += spw_across_warp32(context->lane, stepped, SPW_GREATEST);
 
     spw_lower_lanes(context, context->lane_top > SPW_HIGHEST_TOP ? SPW_RELIEVED_TOP : INT32_MAX);
+    return spw_across_warp32(context->lane, stepped, SPW_GREATEST);
 }
 
 SPW_INLINE uint32_t spw_engine_held(spw_context *context)

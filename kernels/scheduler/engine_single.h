@@ -86,7 +86,7 @@ static __attribute__((noinline)) uint32_t spw_search(spw_context *worker, uint32
     return steps - left;
 }
 
-SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
+SPW_INLINE uint32_t spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
 {
     if (enough == SPW_SURPLUS)
         steps = spw_lesser(steps, SPW_EAGER_STEPS);
@@ -94,11 +94,11 @@ SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t en
     uint32_t stepped = spw_search(context, steps);
     context->stepped += stepped;
     context->pushed += spw_engine_held(context) + context->count + stepped - before;
-    context->lane_slots += stepped;
 
     /* A stack that overflowed is brought down to half, or it would overflow again at once. */
     if (spw_engine_held(context) > SPW_LANE_ITEMS)
         spw_lower_lane(context, SPW_LANE_ITEMS / 2);
+    return stepped;
 }
 
 SPW_INLINE void spw_engine_offer(spw_context *context)

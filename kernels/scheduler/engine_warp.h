@@ -15,9 +15,11 @@ SPW_INLINE bool spw_seat_wide(spw_context *context)
     return false;
 }
 
-SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
+SPW_INLINE uint32_t spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
 {
-    spw_run_lockstep(context, &steps, enough);
+    uint32_t done = 0;
+    spw_run_lockstep(context, steps, enough, &done);
+    return done;
 }
 
 SPW_INLINE uint32_t spw_engine_held(spw_context *context)

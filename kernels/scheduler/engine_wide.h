@@ -17,11 +17,6 @@ enum {
     SPW_IN_LOCKSTEP = SPW_HAS_WIDTH(SPW_THREAD) && sizeof(spw_slot) <= SPW_MOST_HELD_BYTES
 };
 
-SPW_INLINE uint32_t spw_owning_worker(spw_context *context)
-{
-    return context->worker - context->warp + context->owner;
-}
-
 SPW_INLINE spw_slot *spw_bench(spw_context *context)
 {
     return (spw_slot *)context->launch->benches + (size_t)spw_owning_worker(context) * SPW_BATCH;
@@ -57,21 +52,38 @@ SPW_INLINE bool spw_is_of_width(const spw_slot *spw_current, uint32_t spw_width)
     return false SPW_EACH_KIND(SPW_OR_IS_OF_WIDTH, spw_width);
 }
 
-/* The team steps the items at the given places of the owner's bench, in turn. */
-SPW_INLINE void spw_step_together(spw_context *context, uint32_t places, uint32_t width)
+/* The team steps the items at the given places of the owner's bench, in turn. Nobody else can have
+ * them there, so it stops when a quantum's time is up, and returns the places that are left. */
+SPW_INLINE uint32_t spw_step_together(spw_context *context, uint32_t places, uint32_t width)
 {
     uint32_t *top = &context->memory->top[context->owner];
     context->width = width;
     context->push_at = *top;
     if (SPW_SENSE && (SPW_SEVERAL_KINDS || width == SPW_BLOCK))
         context->bound = spw_reduce_min(context, context->bound);
-    for (; places != 0; places &= places - 1) {
+    uint32_t began = (uint32_t)spw_nanoseconds();
+    bool overdue = false;
+    do {
         spw_call_step(context, spw_bench(context) + spw_lowest_bit(places), width);
         context->push_at += context->pushes;
         spw_barrier(context);
-    }
+        places = SPW_BATCH > 1 ? places & (places - 1) : 0;
+        if (places != 0 && !spw_by_levels(context))
+            overdue = spw_any(context, (uint32_t)spw_nanoseconds() - began > SPW_LONG_QUANTUM_NS);
+    } while (places != 0 && !overdue);
     if (spw_lane(context) == 0)
         *top = context->push_at;
+    return places;
+}
+
+/* Takes items that have not run back from the given places of this worker's bench. */
+SPW_INLINE void spw_unseat(spw_context *context, uint32_t places)
+{
+    if (places == 0)
+        return;
+    bool rises = places >> context->lane & 1U;
+    spw_stack_up(context, rises, (spw_word *)(void *)(spw_bench(context) + context->lane), 1);
+    context->stepped -= rises;
 }
 
 SPW_INLINE void spw_begin_pushes(spw_context *context)
@@ -116,47 +128,51 @@ SPW_INLINE bool spw_seat_batch(spw_context *context)
     if (SPW_HAS_WIDTH(SPW_THREAD) && seated)
         spw_call_step(context, bench + context->lane, SPW_THREAD);
     context->stepped += seated;
-    context->lane_slots += context->lane < SPW_BATCH;
     return seated;
 }
 
-/* Steps a batch, or several in lockstep, off `steps`. Returns the block-wide items' places. */
-SPW_INLINE uint32_t spw_step_batch(spw_context *context, uint32_t *steps, uint32_t enough)
+/* Steps a batch, or several in lockstep, and counts them. Returns the block-wide items' places. */
+SPW_INLINE uint32_t spw_step_batch(spw_context *context, uint32_t steps, uint32_t enough,
+                                   uint32_t *done)
 {
     bool seated = false;
     if (SPW_IN_LOCKSTEP) {
-        seated = spw_run_lockstep(context, steps, enough);
+        seated = spw_run_lockstep(context, steps, enough, done);
         spw_empty_lanes(context);
         spw_begin_pushes(context);
     } else {
         seated = spw_seat_batch(context);
-        --*steps;
+        ++*done;
     }
     spw_sync_warp();
     const spw_slot *own = spw_bench(context) + (seated ? context->lane : 0);
     uint32_t for_warp = spw_ballot(seated && spw_is_of_width(own, SPW_WARP));
+    uint32_t left = 0;
     if (SPW_HAS_WIDTH(SPW_WARP) && for_warp != 0)
-        spw_step_together(context, for_warp, SPW_WARP);
+        left = spw_step_together(context, for_warp, SPW_WARP);
     uint32_t for_block = spw_ballot(seated && spw_is_of_width(own, SPW_BLOCK));
     spw_end_pushes(context);
+    spw_unseat(context, left);
     return for_block;
 }
 
 /* Wide steps differ so much in length that a quantum fitted to the last ones may take far too long,
  * and beside them a look at the clock is cheap. */
-SPW_INLINE void spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
+SPW_INLINE uint32_t spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
 {
     uint64_t deadline = spw_nanoseconds() + SPW_LONG_QUANTUM_NS;
     /* In lockstep a new wide item would be seated before those who wait had seen it. */
     if (SPW_IN_LOCKSTEP && enough == SPW_SURPLUS)
         steps = 1;
     uint32_t for_block = 0;
+    uint32_t done = 0;
     do
-        for_block = spw_step_batch(context, &steps, enough);
-    while (steps > 0 && for_block == 0 && context->count > 0 && context->count < enough &&
+        for_block = spw_step_batch(context, steps, enough, &done);
+    while (done < steps && for_block == 0 && context->count > 0 && context->count < enough &&
            !spw_any_lane(context->halt || spw_nanoseconds() > deadline));
     if (context->lane == 0)
         context->memory->benched[context->warp] = for_block;
+    return done;
 }
 
 SPW_INLINE void spw_engine_serve(spw_context *context)
@@ -166,14 +182,18 @@ SPW_INLINE void spw_engine_serve(spw_context *context)
     uint32_t *benched = context->memory->benched;
     spw_begin_pushes(context);
     spw_sync_block(false);
-    for (context->owner = 0; context->owner < SPW_BLOCK_WARPS; context->owner++)
-        if (benched[context->owner] != 0)
-            spw_step_together(context, benched[context->owner], SPW_BLOCK);
+    uint32_t own_left = 0;
+    for (context->owner = 0; context->owner < SPW_BLOCK_WARPS; context->owner++) {
+        uint32_t places = benched[context->owner];
+        uint32_t left = places != 0 ? spw_step_together(context, places, SPW_BLOCK) : 0;
+        own_left = context->owner == context->warp ? left : own_left;
+    }
     context->owner = context->warp;
     spw_sync_block(false);
     if (context->lane == 0)
         benched[context->warp] = 0;
     spw_end_pushes(context);
+    spw_unseat(context, own_left);
 }
 
 /* The bench is empty between turns. */

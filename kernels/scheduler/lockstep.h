@@ -15,21 +15,21 @@ SPW_INLINE void spw_set_aside(spw_context *context)
 /* The engine's: if this lane's next item is for a wide step, takes it away and returns true. */
 SPW_INLINE bool spw_seat_wide(spw_context *context);
 
-/* Like spw_engine_run, but counts `steps` down, and also ends after seating an item. Returns
- * whether this lane did. */
-SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t *steps, uint32_t enough)
+/* Like spw_engine_run, but counts `done` up to `steps`, and also ends after seating an item.
+ * Returns whether this lane did. */
+SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t steps, uint32_t enough,
+                                 uint32_t *done)
 {
     /* Shuffled values stay in registers. The compiler also no longer sees that the lanes share one
      * `top`, and leaves it to the hardware to combine their additions, which is quicker. */
     context->top =
         (uint32_t *)(void *)spw_hold_address(&context->memory->top[context->warp], context->lane);
-    *steps = spw_shuffle(*steps, 0);
+    steps = spw_shuffle(steps, 0);
     enough = spw_shuffle(enough, 0);
 
     uint32_t set_aside = *context->top;
     uint32_t before = spw_popcount(spw_ballot(context->has_next)) + context->count;
     uint32_t stepped = 0;
-    uint32_t done = 0;
     context->sill = context->count;
     uint32_t active = spw_fill_lanes(context);
     bool seated = false;
@@ -43,19 +43,17 @@ SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t *steps, uint32_t
         set_aside = *context->top;
         context->count = context->push_at + set_aside;
         stepped += active;
-        done++;
+        ++*done;
         if (SPW_BREADTH_FIRST) {
             spw_empty_lanes(context);
             active = 0;
         } else {
             active = spw_fill_lanes(context);
         }
-    } while (done < *steps && active > 0 && context->count < enough &&
+    } while (*done < steps && active > 0 && context->count < enough &&
              !spw_any_lane(context->halt || seated));
 
     spw_lower_window(context, 0);
-    *steps -= done;
-    context->lane_slots += done;
     if (context->lane == 0) {
         context->stepped += stepped;
         context->pushed += active + context->count + stepped - before;

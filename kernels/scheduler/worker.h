@@ -43,12 +43,6 @@ SPW_INLINE void spw_wait_for_items(spw_context *context, spw_worker *worker)
     }
 }
 
-/* Whether the worker finishes its items before it takes more, and sends all their children out. */
-SPW_INLINE bool spw_by_levels(spw_context *context)
-{
-    return SPW_BREADTH_FIRST || context->launch->mode != SPW_SEARCH;
-}
-
 /* Breadth first, what is on the stack goes behind all that is queued. When nothing is, the next
  * level runs where it lies. Returns false if the output is full. */
 SPW_INLINE bool spw_end_level(spw_context *context, spw_worker *worker)
@@ -115,30 +109,6 @@ SPW_INLINE void spw_shed(spw_context *context, spw_worker *worker)
     worker->activity = SPW_LEFT_BUSY;
 }
 
-/* What lane 0 reads before a quantum and the worker uses after it, by when it has long arrived. */
-typedef struct {
-    uint64_t time;
-    uint64_t bound;
-    uint32_t stop, busy;
-    uint32_t lane_slots;
-} spw_news;
-
-SPW_INLINE spw_news spw_step_quantum(spw_context *context, spw_worker *worker)
-{
-    const spw_launch *launch = context->launch;
-    spw_news news = {.time = spw_nanoseconds(), .lane_slots = (uint32_t)context->lane_slots};
-    if (context->lane == 0) {
-        news.stop = spw_load(&launch->control->stop);
-        news.busy = spw_load(&launch->control->busy);
-        if (SPW_SENSE)
-            news.bound = spw_load64((const uint64_t *)&launch->control->bound);
-    }
-    uint32_t enough = worker->eager ? SPW_SURPLUS : launch->stack_size - SPW_RESERVE + 1;
-    worker->level -= spw_lesser(worker->level, SPW_BATCH);
-    spw_engine_run(context, spw_by_levels(context) ? 1 : worker->quantum, enough);
-    return news;
-}
-
 /* One that was cut short does not show that a longer one would end in time. */
 SPW_INLINE void spw_fit_quantum(spw_worker *worker, uint32_t steps, uint32_t took)
 {
@@ -148,15 +118,42 @@ SPW_INLINE void spw_fit_quantum(spw_worker *worker, uint32_t steps, uint32_t too
         worker->quantum = (worker->quantum + 1) / 2;
 }
 
+/* What lane 0 reads before a quantum and the worker uses after it, by when it has long arrived. */
+typedef struct {
+    uint64_t time;
+    uint64_t bound;
+    uint32_t stop, busy;
+    uint64_t ended; /* the worker's own steps */
+} spw_news;
+
+SPW_INLINE spw_news spw_step_quantum(spw_context *context, spw_worker *worker)
+{
+    const spw_launch *launch = context->launch;
+    spw_news news = {.time = spw_nanoseconds()};
+    if (context->lane == 0) {
+        news.stop = spw_load(&launch->control->stop);
+        news.busy = spw_load(&launch->control->busy);
+        if (SPW_SENSE)
+            news.bound = spw_load64((const uint64_t *)&launch->control->bound);
+    }
+    uint32_t enough = worker->eager ? SPW_SURPLUS : launch->stack_size - SPW_RESERVE + 1;
+    worker->level -= spw_lesser(worker->level, SPW_BATCH);
+    uint32_t steps = spw_engine_run(context, spw_by_levels(context) ? 1 : worker->quantum, enough);
+    context->lane_slots += context->lane < SPW_BATCH ? steps : 0;
+    /* The block's steps come after this. They take as long however short the quantum is. */
+    news.ended = spw_nanoseconds();
+    spw_fit_quantum(worker, steps, spw_shuffle((uint32_t)(news.ended - news.time), 0));
+    return news;
+}
+
 SPW_INLINE void spw_end_quantum(spw_context *context, spw_worker *worker, spw_news news)
 {
     if (SPW_SENSE) {
         int64_t bound = (int64_t)spw_shuffle64(news.bound, 0);
         context->bound = bound < context->bound ? bound : context->bound;
     }
-    uint64_t now = spw_nanoseconds();
+    uint64_t now = SPW_HAS_WIDTH(SPW_BLOCK) ? spw_nanoseconds() : news.ended;
     uint32_t took = spw_shuffle((uint32_t)(now - news.time), 0);
-    spw_fit_quantum(worker, spw_shuffle((uint32_t)context->lane_slots - news.lane_slots, 0), took);
     worker->eager = spw_is_scarce(context->launch, spw_shuffle(news.busy, 0));
 
     /* After a long quantum the flag that was read before it is stale. */
