@@ -187,6 +187,40 @@ def test_many_terms_of_one_exponent_add_up_exactly(spillway, write_workload, uni
     assert summary["totals"] == {"up": wanted, "down": -wanted}
 
 
+LONG_ARRAY = """
+    #include <spillway.h>
+    #if SPW_HOST
+    SPW_WORKLOAD("Compares each word of an array with its place.",
+                 SPW_INTEGER("--words", 1, 1, INT32_MAX, "in the array"));
+    void spw_setup(spw_host *host)
+    {
+        uint32_t count = spw_integer(host, "--words");
+        uint32_t *words = spw_alloc(host, count, sizeof *words);
+        for (uint32_t i = 0; i < count; i++)
+            words[i] = ~i;
+        spw_give_data(host, "words", words, count * sizeof *words);
+        spw_first_count(host, count);
+        spw_total(host, "right", SPW_SUM);
+    }
+    #else
+    SPW_ITEM(word, (uint32_t, place));
+    void spw_first(spw_context *context, uint64_t index, word *item) { item->place = index; }
+    void spw_step(spw_context *context, const word *item)
+    {
+        spw_add(context, right, spw_data_of(context, uint32_t, words)[item->place] == ~item->place);
+    }
+    #endif
+"""
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_long_array_reaches_the_device_whole(spillway, write_workload, ranks):
+    """It is copied in parts, which meet at the bounds of pages."""
+    words = 3_000_001
+    summary = spillway.json("run", write_workload(LONG_ARRAY), "--words", words, ranks=ranks)
+    assert summary["totals"] == {"right": words}
+
+
 LAST_WORD = """
     #include <spillway.h>
     #if SPW_HOST

@@ -1,9 +1,17 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#include "base/units.h"
+
+/* Holds a huge page of 2 MiB wherever it starts. */
+#define LEAST_HUGE_BYTES (4 * MIB)
 
 static void *checked(void *memory)
 {
@@ -24,9 +32,20 @@ void *alloc_resize(void *memory, size_t count, size_t size)
     return checked(reallocarray(memory, GREATER(count, 1), GREATER(size, 1)));
 }
 
+/* Advice for less than the block's whole mapping would split that, and realloc would then have to
+ * copy. */
+void alloc_prefer_huge_pages(void *memory)
+{
+    size_t size = malloc_usable_size(memory);
+    size_t lead = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    if (size >= LEAST_HUGE_BYTES)
+        madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
+}
+
 void *alloc_copy(const void *bytes, size_t size)
 {
     char *copy = alloc_zeroed(size + 1, 1);
+    alloc_prefer_huge_pages(copy);
     if (size > 0)
         memcpy(copy, bytes, size);
     return copy;

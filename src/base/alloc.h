@@ -17,6 +17,10 @@
 void *alloc_zeroed(size_t count, size_t size) RETURNS_MEMORY;
 void *alloc_resize(void *memory, size_t count, size_t size) RETURNS_MEMORY;
 
+/* For any block from malloc. Huge pages are several times quicker to fault in, to pin, to free, and
+ * to read at random. */
+void alloc_prefer_huge_pages(void *memory);
+
 /* A copy with a zero byte after it, so that a copy of text is a string. */
 void *alloc_copy(const void *bytes, size_t size) RETURNS_MEMORY;
 char *alloc_format(const char *format, ...) PRINTF_LIKE(1) RETURNS_MEMORY;

@@ -116,7 +116,7 @@ static bool upload(crew *self, const problem *source, bool old_too, failure *err
             table_bytes += whole_quads(entry->size);
         }
         if (copy != NULL && (old_too || !problem_is_old(source, entry)))
-            TRY(device_copy(self->device, TO_DEVICE, copy, entry->bytes, entry->size, error));
+            TRY(device_upload(self->device, copy, entry->bytes, entry->size, error));
     }
     self->upload_seconds = clock_now() - began;
     return true;

@@ -9,9 +9,13 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/machine.h"
+#include "base/units.h"
 
 /* Runs with data of their own size leave small blocks that nobody asks for again. */
 #define MOST_SPARES 256
+
+/* An array this long lies mostly in huge pages, and pinning them halves the time of its copy. */
+#define LEAST_PINNED_BYTES (8 * MIB)
 
 /* The card is idle for about this long between two turns. */
 #define TURN_WAIT_SECONDS 30e-6
@@ -135,6 +139,26 @@ bool device_copy(device *self, copy_direction direction, void *to, const void *f
 {
     self->methods->copy(self, direction, to, from, size);
     return self->methods->finish_copies(self, error);
+}
+
+bool device_upload(device *self, void *to, void *from, size_t size, failure *error)
+{
+    /* Unpinning would wait for the neighbours' launches. */
+    if (size < LEAST_PINNED_BYTES || self->has_neighbours)
+        return device_copy(self, TO_DEVICE, to, from, size, error);
+
+    /* The pages at the ends hold other things too, and a copy must not be partly pinned. */
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t head = page - (uintptr_t)from % page;
+    const size_t cuts[] = {0, head, size - (size - head) % page, size};
+    bool pinned = self->methods->pin(self, (char *)from + head, cuts[2] - head);
+    for (size_t i = 0; i + 1 < COUNT_OF(cuts); i++)
+        self->methods->copy(self, TO_DEVICE, (char *)to + cuts[i], (char *)from + cuts[i],
+                            cuts[i + 1] - cuts[i]);
+    bool copied = self->methods->finish_copies(self, error);
+    if (pinned)
+        self->methods->unpin(self, (char *)from + head);
+    return copied;
 }
 
 void device_join_turns(device *self, const char *name)

@@ -114,6 +114,9 @@ void device_release_host(device *self, void *memory, size_t size);
 CHECKED bool device_copy(device *self, copy_direction direction, void *to, const void *from,
                          size_t size, failure *error);
 
+/* The same for an array of the problem's, which may be large and is not pinned. */
+CHECKED bool device_upload(device *self, void *to, void *from, size_t size, failure *error);
+
 /* A GPU that switches between the launches of several processes loses an eighth of its time, so the
  * ranks on one card take turns at their long launches. All of them join under one `name`, and then
  * all forget it. A rank that cannot join does without turns. */

@@ -205,6 +205,7 @@ static bool get_entry(reading *self, const entry_place *place, const char *name,
     if (bytes == NULL)
         return FAIL(error, "%s: no memory for the %s of \"%s\"", self->frame.file.path,
                     units_bytes(place->size).text, name);
+    alloc_prefer_huge_pages(bytes);
     problem_adopt(loaded, kind, name, bytes, place->size);
     TRY(io_read(&self->frame.file, place->offset, bytes, place->size, error));
     return checksum_of(0, bytes, place->size) == place->checksum ||

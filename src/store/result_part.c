@@ -88,7 +88,7 @@ size_t result_stream_tidy(const spw_shape *shape, void *records, size_t size, ui
     size_t gap_count = find_gaps(shape, gaps);
     bool has_list = shape->list.size > 0;
     size_t least = record_result_size(shape, 0);
-    if (gap_count == 0 && !has_list) {
+    if (gap_count == 0 && !has_list && least > 0) {
         *count += size / least;
         return size / least * least;
     }

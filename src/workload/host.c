@@ -1,10 +1,8 @@
 #include "workload/host.h"
 
-#include <malloc.h>
 #include <search.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "workload/options.h"
@@ -59,9 +57,6 @@ void spw_print(spw_host *host, const char *format, ...)
 
 /* ---- Memory ---- */
 
-/* Holds a huge page of 2 MiB wherever it starts. */
-#define LEAST_HUGE_BYTES (4 * MIB)
-
 static int compare_addresses(const void *one, const void *other)
 {
     return ((uintptr_t)one > (uintptr_t)other) - ((uintptr_t)one < (uintptr_t)other);
@@ -85,23 +80,13 @@ static size_t checked_size(spw_host *host, size_t count, size_t size)
     return GREATER(bytes, 1);
 }
 
-/* Huge pages are several times quicker to fault in, to free, and to read at random. Advice for less
- * than the block's whole mapping would split that, and realloc would then have to copy. */
-static void prefer_huge_pages(char *memory)
-{
-    size_t size = malloc_usable_size(memory);
-    size_t lead = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
-    if (size >= LEAST_HUGE_BYTES)
-        madvise(memory - lead, lead + size, MADV_HUGEPAGE);
-}
-
 static void *own(spw_host *host, void *memory, size_t count, size_t size)
 {
     if (memory == NULL || tsearch(memory, &host->blocks, compare_addresses) == NULL) {
         free(memory);
         refuse_size(host, count, size);
     }
-    prefer_huge_pages(memory);
+    alloc_prefer_huge_pages(memory);
     return memory;
 }
 
