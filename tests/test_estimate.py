@@ -139,6 +139,13 @@ def test_first_items_are_sampled_from_their_whole_range(spillway, forest):
     assert made["seconds"]["estimate"] == pytest.approx(7 * trees / made["steps_a_second"], rel=0.1)
 
 
+def test_a_pattern_in_the_first_items_does_not_bias_their_sample(spillway, forest):
+    """Items drawn at a fixed spacing would all keep their leaves, or none would."""
+    trees = 2**50 + 12345
+    made = estimate(spillway, forest, "--trees", trees, "--every", 4, enough=1.05)
+    assert made["results"]["estimate"] == pytest.approx(trees, rel=0.15)
+
+
 def test_input_is_sampled_from_the_whole_file(spillway, forest):
     """The last quarter of the rows holds nearly all of the work."""
     rows = 200_000

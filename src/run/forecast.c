@@ -24,9 +24,11 @@
 #define NARROWEST_USED_DIVISOR 4U
 
 /* Beyond this drift few lines of descent survive. That is harmless if the descents agree closely,
- * as they do on long chains of even length. */
+ * as they do on long chains of even length. Those of a tree that only just survives spread about as
+ * widely as their mean, and a few of them may agree by luck. */
 #define FRAIL_DRIFT 0.5
 #define CLOSE_AGREEMENT 0.15
+#define MOST_LUCK 5e-4
 
 /* Frail descents that drift further than this, or whose range reaches so many times as high, have
  * probably all missed the rare lines that hold most of the tree. */
@@ -95,13 +97,18 @@ static double drift_of(const descent *found)
 
 /* A descent that has found much takes long, so leaving out those that time cuts short would favour
  * the others. What it has counted so far is better than nothing, once that is above the mean. That
- * holds for each figure by itself: the results may all lie in the level that was cut short. */
+ * holds for each figure by itself: the results may all lie in the level that was cut short, and the
+ * drift comes late. But it may have any size, so it lends no range to a lone one that has none. */
 static void add_unfinished(descent_list *samples, descent taken)
 {
     double error = 0;
     if (samples->count == 0 || !(taken.steps > average(samples, steps_of, &error)))
         return;
+    double drift = average(samples, drift_of, &error) / average(samples, steps_of, &error);
+    if (samples->count < LEAST_DESCENTS && drift >= MOST_LONE_DRIFT)
+        return;
     taken.thinned = true;
+    taken.drift = fmax(taken.drift, drift * taken.steps);
     taken.results = fmax(taken.results, average(samples, results_of, &error));
     LIST_ADD(*samples, taken);
 }
@@ -229,7 +236,7 @@ static void conclude(descent_list *samples, forecast *made)
         made->results = results > 0 ? surround(results, LONE_DOUBT) : made->results;
     }
     double spread = error * sqrt((double)samples->count);
-    bool agree = fmax(spread, log(steps / made->steps.low) / 2) < CLOSE_AGREEMENT;
+    bool agree = spread < CLOSE_AGREEMENT && pow(spread, degrees) < MOST_LUCK;
     made->frail = drift > FRAIL_DRIFT * steps && !agree;
     if (made->frail && (drift > MOST_DRIFT * steps || made->steps.high > MOST_FRAIL_DOUBT * steps))
         made->steps.high = made->results.high = (double)INFINITY;
