@@ -95,6 +95,12 @@ SPW_INLINE uint32_t spw_owning_worker(spw_context *context)
     return context->worker - context->warp + context->owner;
 }
 
+/* Where that worker's items lie while wide steps run (see engine_wide.h). */
+SPW_INLINE spw_slot *spw_bench(spw_context *context)
+{
+    return (spw_slot *)context->launch->benches + (size_t)spw_owning_worker(context) * SPW_BATCH;
+}
+
 /* Whether the worker finishes its items before it takes more, and sends all their children out. */
 SPW_INLINE bool spw_by_levels(spw_context *context)
 {

@@ -9,12 +9,6 @@
 /* A smaller gift would keep a whole warp busy with a few lanes. */
 #define SPW_SURPLUS SPW_LANES
 
-SPW_INLINE bool spw_seat_wide(spw_context *context)
-{
-    (void)context;
-    return false;
-}
-
 SPW_INLINE uint32_t spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
 {
     uint32_t done = 0;

@@ -17,11 +17,6 @@ enum {
     SPW_IN_LOCKSTEP = SPW_HAS_WIDTH(SPW_THREAD) && sizeof(spw_slot) <= SPW_MOST_HELD_BYTES
 };
 
-SPW_INLINE spw_slot *spw_bench(spw_context *context)
-{
-    return (spw_slot *)context->launch->benches + (size_t)spw_owning_worker(context) * SPW_BATCH;
-}
-
 /* Only one wide step at a time pushes on a stack, so its lanes can count for themselves. */
 SPW_INLINE spw_slot *spw_next_slot(spw_context *context)
 {
@@ -43,14 +38,6 @@ SPW_INLINE spw_slot *spw_next_slot(spw_context *context)
             SPW_SET_TAG(spw_target, tag);                                                          \
         spw_barrier(context);                                                                      \
     }
-
-#define SPW_OR_IS_OF_WIDTH(wanted, kind, width, step)                                              \
-    || ((width) == (wanted) && SPW_TAG_OF(spw_current) == SPW_TAG_##kind)
-
-SPW_INLINE bool spw_is_of_width(const spw_slot *spw_current, uint32_t spw_width)
-{
-    return false SPW_EACH_KIND(SPW_OR_IS_OF_WIDTH, spw_width);
-}
 
 /* The team steps the items at the given places of the owner's bench, in turn. Nobody else can have
  * them there, so it stops when a quantum's time is up, and returns the places that are left. */
@@ -103,16 +90,6 @@ SPW_INLINE void spw_end_pushes(spw_context *context)
     spw_sync_warp();
 }
 
-SPW_INLINE bool spw_seat_wide(spw_context *context)
-{
-    bool wide = context->has_next && !spw_is_of_width(&context->next->slot, SPW_THREAD);
-    if (wide) {
-        spw_bench(context)[context->lane] = context->next->slot;
-        context->has_next = false;
-    }
-    return wide;
-}
-
 /* Fills the bench, and steps its thread-wide items. Returns whether this lane's place is taken. */
 SPW_INLINE bool spw_seat_batch(spw_context *context)
 {
@@ -161,9 +138,6 @@ SPW_INLINE uint32_t spw_step_batch(spw_context *context, uint32_t steps, uint32_
 SPW_INLINE uint32_t spw_engine_run(spw_context *context, uint32_t steps, uint32_t enough)
 {
     uint64_t deadline = spw_nanoseconds() + SPW_LONG_QUANTUM_NS;
-    /* In lockstep a new wide item would be seated before those who wait had seen it. */
-    if (SPW_IN_LOCKSTEP && enough == SPW_SURPLUS)
-        steps = 1;
     uint32_t for_block = 0;
     uint32_t done = 0;
     do

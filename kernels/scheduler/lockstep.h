@@ -12,11 +12,13 @@ SPW_INLINE void spw_set_aside(spw_context *context)
                   context->next->words, 1);
 }
 
-/* The engine's: if this lane's next item is for a wide step, takes it away and returns true. */
-SPW_INLINE bool spw_seat_wide(spw_context *context);
+SPW_INLINE bool spw_holds_wide(spw_context *context)
+{
+    return SPW_HAS_WIDE && context->has_next && !spw_is_of_width(&context->next->slot, SPW_THREAD);
+}
 
-/* Like spw_engine_run, but counts `done` up to `steps`, and also ends after seating an item.
- * Returns whether this lane did. */
+/* Like spw_engine_run, but counts `done` up to `steps`, and also ends when a wide item turns up.
+ * Those that come first go to the bench, and count as stepped. Returns whether this lane's did. */
 SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t steps, uint32_t enough,
                                  uint32_t *done)
 {
@@ -32,11 +34,16 @@ SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t steps, uint32_t 
     uint32_t stepped = 0;
     context->sill = context->count;
     uint32_t active = spw_fill_lanes(context);
-    bool seated = false;
+    bool seated = spw_holds_wide(context);
+    if (seated) {
+        spw_bench(context)[context->lane] = context->next->slot;
+        context->has_next = false;
+    }
+    if (SPW_HAS_WIDE && spw_any_lane(seated))
+        steps = 0;
     do {
         spw_lower_window(context, SPW_WINDOW_SLOTS - SPW_LANES * SPW_LANE_SPARE);
         context->push_at = context->count - set_aside;
-        seated = spw_seat_wide(context);
         if (context->has_next)
             spw_step_next(context);
         spw_sync_warp();
@@ -51,7 +58,7 @@ SPW_INLINE bool spw_run_lockstep(spw_context *context, uint32_t steps, uint32_t 
             active = spw_fill_lanes(context);
         }
     } while (*done < steps && active > 0 && context->count < enough &&
-             !spw_any_lane(context->halt || seated));
+             !spw_any_lane(context->halt || spw_holds_wide(context)));
 
     spw_lower_window(context, 0);
     if (context->lane == 0) {

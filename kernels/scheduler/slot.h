@@ -26,6 +26,14 @@ typedef struct {
 #define SPW_SET_TAG(slot, value) ((void)(slot), (void)(value))
 #endif
 
+#define SPW_OR_IS_OF_WIDTH(wanted, kind, width, step)                                              \
+    || ((width) == (wanted) && SPW_TAG_OF(spw_current) == SPW_TAG_##kind)
+
+SPW_INLINE bool spw_is_of_width(const spw_slot *spw_current, uint32_t spw_width)
+{
+    return false SPW_EACH_KIND(SPW_OR_IS_OF_WIDTH, spw_width);
+}
+
 _Static_assert(sizeof(spw_slot) <= 16384, "an item holds at most 16 KiB");
 
 #define SPW_WORD_BYTES (sizeof(spw_slot) % 16 == 0 ? 16 : sizeof(spw_slot) & (0 - sizeof(spw_slot)))

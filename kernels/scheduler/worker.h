@@ -139,6 +139,8 @@ SPW_INLINE spw_news spw_step_quantum(spw_context *context, spw_worker *worker)
     uint32_t enough = worker->eager ? SPW_SURPLUS : launch->stack_size - SPW_RESERVE + 1;
     worker->level -= spw_lesser(worker->level, SPW_BATCH);
     uint32_t steps = spw_engine_run(context, spw_by_levels(context) ? 1 : worker->quantum, enough);
+    /* Without the shuffle, the compiler moves this addition into the engine's loop. */
+    steps = spw_shuffle(steps, 0);
     context->lane_slots += context->lane < SPW_BATCH ? steps : 0;
     /* The block's steps come after this. They take as long however short the quantum is. */
     news.ended = spw_nanoseconds();
