@@ -1,10 +1,11 @@
 """Cases that nothing was tuned on, and the paths around the search."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 from cases import Case, proof
-from common import HERE, MPIRUN, PROGRAM, expect, resume, run, search, timed
+from common import HERE, MPIRUN, PROGRAM, expect, resume, run, run_script, search, timed
 from targets import count_cliques, optimum
 
 EDGES = 10_000_000  # of each large graph, with repeats
@@ -83,6 +84,13 @@ def clustered_graph(settings):
     return large_graph(settings, write_clustered_graph)
 
 
+def few_people(settings):
+    for people, snps in ((30, 500_000), (160, 20_000), (160, 500_000), (400, 500_000)):
+        run_script("make_genotypes.py", "set", "--people", people, "--snps", snps)
+        seconds = settings.checked_search({"pairs": math.comb(people, 2)}, "kinship", "set.bed")
+        yield f"{people} people, {snps} SNPs: {seconds:.4f} s"
+
+
 def keeping(settings):
     for case in (["cliques", settings.data / "cliques/wiki-Vote.txt"], ["queens", "-n", 15]):
         counting, counted = search(*case)
@@ -153,6 +161,7 @@ CASES = [
         many_jobs,
         sparse_graph,
         clustered_graph,
+        few_people,
         keeping,
         results,
         interruption,

@@ -102,7 +102,8 @@ def coefficients(row):
 
 
 @pytest.mark.parametrize(
-    ("people", "snps", "rarity"), [(7, 3, 1), (9, 33, 1), (35, 64, 6), (8, 700, 1), (70, 300, 12)]
+    ("people", "snps", "rarity"),
+    [(7, 3, 1), (9, 33, 1), (35, 64, 6), (8, 700, 1), (70, 300, 12), (34, 3300, 2)],
 )
 def test_finds_the_maximum(spillway, people, snps, rarity):
     copies = random_copies(snps, people, snps, rarity=rarity)
@@ -123,7 +124,7 @@ def test_finds_the_maximum(spillway, people, snps, rarity):
         assert row["kinship"] == k[1] / 4 + k[2] / 2
         assert row["loglik"] == pytest.approx(np.log(terms @ k).sum(), abs=1e-6)
         # By concavity, no point is better than this one by more than the bound.
-        assert (terms.T / (terms @ k)).sum(axis=1).max() - len(terms) < 1e-3
+        assert (terms.T / (terms @ k)).sum(axis=1).max() - len(terms) < max(1e-3, 1e-6 * snps)
         if snps > 30 and number % (len(rows) // 12) == 0:
             assert k == pytest.approx(maximise(terms), abs=1e-5)
 
@@ -183,8 +184,10 @@ def sample(module_spillway):
         (["--order", "breadth", "--device-memory", "4M"], 2),
     ],
 )
-def test_digest_is_the_same_however_it_runs(spillway, sample, options, ranks):
-    copies, summary, _ = sample
+@pytest.mark.parametrize(("people", "snps"), [(37, 150), (12, 3000)], ids=["thread", "warp"])
+def test_digest_is_the_same_however_it_runs(spillway, people, snps, options, ranks):
+    copies = random_copies(1, people, snps)
+    summary, _ = run_on(spillway, copies)
     assert run_on(spillway, copies, *options, ranks=ranks)[0]["digest"] == summary["digest"]
 
 

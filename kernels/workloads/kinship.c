@@ -3,7 +3,8 @@
  *
  * An item is a pair with its estimate so far, and a step is one pass over the SNPs. The step keeps
  * the pair if it has converged, and pushes it back if not. So pairs that need many passes hold up
- * no others, and each sum runs in one order on every processor. */
+ * no others, and each sum runs in one order on every processor. A thread makes the pass, or, where
+ * the pairs are too few to fill a GPU, a warp. */
 #include <spillway.h>
 
 #include "kinship/panel.h"
@@ -23,6 +24,11 @@ SPW_WORKLOAD("Estimates by maximum likelihood how each pair of people in a PLINK
              SPW_FLAG("--all-chromosomes", "use SNPs outside chromosomes 1 to 22 too"),
              SPW_REAL("--min-kinship", 0, 0, 0.5, "store only pairs with at least this kinship"));
 
+/* A warp is the quicker up to about this many people, if each lane has a few words. Its lanes read
+ * different rows of the tables, so with pairs enough for all threads it is several times slower. */
+#define MOST_STRIPED_PEOPLE 240U
+#define LEAST_STRIPED_SNPS 2048U
+
 static void label_people(spw_host *host, const plink_set *set)
 {
     const char *const *ids = (const char *const *)set->ids;
@@ -37,8 +43,11 @@ void spw_setup(spw_host *host)
                          .most_missing = spw_real(host, "--missing-rate"),
                          .all_chromosomes = spw_given(host, "--all-chromosomes")};
     snp_list chosen = choose_snps(host, &set, &filter);
-    give_likelihoods(host, &chosen);
-    give_calls(host, &set, &chosen);
+    bool striped = set.people <= MOST_STRIPED_PEOPLE && chosen.count >= LEAST_STRIPED_SNPS;
+    uint32_t stripes = striped ? TILE : 1;
+    spw_constant(host, "STRIPES", stripes);
+    give_likelihoods(host, &chosen, stripes);
+    give_calls(host, &set, &chosen, stripes);
     label_people(host, &set);
 
     panel sizes = {.people = (uint32_t)set.people,
@@ -70,9 +79,15 @@ SPW_ITEM(pair, (uint32_t, index1), (uint32_t, index2), (uint64_t, passes), (doub
 SPW_RESULT(estimate, (uint32_t, index1), (uint32_t, index2), (double, k0), (double, k1),
            (double, k2), (double, kinship), (double, loglik), (uint32_t, snps),
            (uint32_t, iterations));
+#if STRIPES > 1
+#define SPW_WIDTH SPW_WARP
+#define SPW_SHARED_BYTES (STRIPES * sizeof(evaluation))
+#endif
 #define SPW_PUSHES 1
 #define SPW_KEEPS 1
-#define SPW_REGISTERS 168 /* the loop over SNPs gains more from registers than from warps */
+
+/* The loop over SNPs gains more from registers than from warps. */
+#define SPW_REGISTERS (STRIPES > 1 ? 128 : 168)
 
 /* Newton's method at worst doubles a tiny coefficient in each pass, which takes under 50. */
 #define MOST_PASSES 500
@@ -100,7 +115,7 @@ SPW_INLINE void finish(spw_context *context, const pair *item, sharing k, double
     result.loglik = loglik;
     result.snps = snps;
     result.iterations = (uint32_t)item->passes + 1;
-    spw_add(context, pairs, 1);
+    spw_add(context, pairs, spw_lane(context) == 0);
 
     double least_kinship = spw_data_of(context, panel, panel)->least_kinship;
     if (least_kinship > 0 && result.kinship < least_kinship)

@@ -20,6 +20,8 @@ static const char *const digests[] = {
     "ccafc6c25c1ef0e7e9abbbe87af435d78fdd7fde64e718c8f5566a86e155ec8e",
     "820a84dd6503f97e7710b18d13c71d01905688702407491e3dbd3002a0d31a57",
     "a9fe0cacc078c099bd53e91cb94aff3bc224ce18b8712b3d84fa9dc0352d7dd7",
+    /* 0.2.1 */
+    "e5bc6ea53eef1c94bee9ead6e216659e6cdd64ad8e52dc70789abebf36d856d4",
 };
 
 /* The name, the length and the text of each file, with a line break after the first two. */

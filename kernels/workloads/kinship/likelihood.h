@@ -131,10 +131,6 @@ SPW_INLINE void take_logarithm(product p, evaluation *result)
  * multiplied before the product must be normalised. Their patterns fill 32 bits. */
 #define RUN 8U
 
-typedef struct __attribute__((aligned(16))) {
-    uint32_t start[2 * RUN];
-} row_block;
-
 /* The patterns of every other one of 16 calls, four bits each. */
 SPW_INLINE uint32_t patterns_of(uint32_t first, uint32_t second, uint32_t missing)
 {
@@ -143,15 +139,20 @@ SPW_INLINE uint32_t patterns_of(uint32_t first, uint32_t second, uint32_t missin
 }
 
 /* Multiplies in 16 SNPs: the even ones, then the odd ones. */
-SPW_INLINE void multiply_block(spw_context *context, product *p, sharing k, row_block rows,
+SPW_INLINE void multiply_block(spw_context *context, product *p, sharing k, const row_quad *rows,
                                uint32_t first, uint32_t second, uint32_t missing)
 {
+    row_quad quads[2 * RUN / QUAD];
+    SPW_UNROLL
+    for (size_t quad = 0; quad < 2 * RUN / QUAD; quad++)
+        quads[quad] = rows[quad * STRIPES];
     SPW_UNROLL
     for (uint32_t odd = 0; odd < 2; odd++) {
         uint32_t patterns = patterns_of(first >> 2 * odd, second >> 2 * odd, missing >> 2 * odd);
         SPW_UNROLL
         for (uint32_t i = 0; i < RUN; i++) {
-            uint32_t entry = rows.start[2 * i + odd] | (patterns >> 4 * i) % PATTERNS;
+            uint32_t snp = 2 * i + odd;
+            uint32_t entry = quads[snp / QUAD].start[snp % QUAD] | (patterns >> 4 * i) % PATTERNS;
             excess slope = spw_data_of(context, excess, related)[entry];
             double base = spw_data_of(context, double, unrelated)[entry];
             multiply(p, fma(k.one, slope.one, fma(k.two, slope.two, base)), slope);
@@ -169,33 +170,60 @@ SPW_INLINE void count_matches(evaluation *result, uint64_t first, uint64_t secon
     result->opposite += spw_popcount64(called & changed & changed >> 1U);
 }
 
-SPW_INLINE const uint64_t *calls_of(spw_context *context, uint32_t person, uint32_t words)
-{
-    size_t group = person / TILE;
-    return spw_data_of(context, uint64_t, calls) + group * words * TILE + person % TILE;
-}
-
-SPW_INLINE evaluation evaluate(spw_context *context, uint32_t person1, uint32_t person2, sharing k)
+SPW_INLINE evaluation evaluate_stripe(spw_context *context, uint32_t person1, uint32_t person2,
+                                      sharing k, uint32_t stripe)
 {
     uint32_t words = spw_data_of(context, panel, panel)->words;
-    const row_block *rows = spw_data_of(context, row_block, rows);
-    const uint64_t *calls1 = calls_of(context, person1, words);
-    const uint64_t *calls2 = calls_of(context, person2, words);
+    const uint64_t *calls = spw_data_of(context, uint64_t, calls);
+    const uint64_t *calls1 = calls + call_place(person1, words, STRIPES);
+    const uint64_t *calls2 = calls + call_place(person2, words, STRIPES);
     evaluation result = {k, 0, {0, 0}, {0, 0, 0}, 0, 0, 0};
     product p = {1, {0, 0}, {0, 0, 0}, 0};
     SPW_NO_UNROLL
-    for (size_t word = 0; word < words; word++) {
-        uint64_t first = calls1[word * TILE];
-        uint64_t second = calls2[word * TILE];
+    for (size_t word = stripe; word < words; word += STRIPES) {
+        const row_quad *rows = spw_data_of(context, row_quad, rows) + quad_place(word, STRIPES);
+        uint64_t first = calls1[word * (TILE / STRIPES)];
+        uint64_t second = calls2[word * (TILE / STRIPES)];
         uint64_t missing = MISSING_IN(first) | MISSING_IN(second);
         count_matches(&result, first, second, missing);
         SPW_UNROLL
-        for (uint32_t half = 0; half < 2; half++)
-            multiply_block(context, &p, k, rows[2 * word + half], (uint32_t)(first >> 32 * half),
-                           (uint32_t)(second >> 32 * half), (uint32_t)(missing >> 32 * half));
+        for (size_t half = 0; half < 2; half++)
+            multiply_block(context, &p, k, rows + half * QUADS_A_WORD / 2 * STRIPES,
+                           (uint32_t)(first >> 32 * half), (uint32_t)(second >> 32 * half),
+                           (uint32_t)(missing >> 32 * half));
     }
     take_logarithm(p, &result);
     return result;
+}
+
+SPW_INLINE void add_stripe(evaluation *sum, const evaluation *stripe)
+{
+    sum->loglik += stripe->loglik;
+    sum->slope.one += stripe->slope.one;
+    sum->slope.two += stripe->slope.two;
+    sum->curvature.one_one += stripe->curvature.one_one;
+    sum->curvature.one_two += stripe->curvature.one_two;
+    sum->curvature.two_two += stripe->curvature.two_two;
+    sum->snps += stripe->snps;
+    sum->unequal += stripe->unequal;
+    sum->opposite += stripe->opposite;
+}
+
+/* The stripes are added in one order, however many lanes have shared them. */
+SPW_INLINE evaluation evaluate(spw_context *context, uint32_t person1, uint32_t person2, sharing k)
+{
+    if (STRIPES == 1)
+        return evaluate_stripe(context, person1, person2, k, 0);
+    evaluation *stripes = (evaluation *)spw_shared(context);
+    SPW_NO_UNROLL
+    for (uint32_t stripe = spw_lane(context); stripe < STRIPES; stripe += spw_lanes(context))
+        stripes[stripe] = evaluate_stripe(context, person1, person2, k, stripe);
+    spw_barrier(context);
+    evaluation sum = stripes[0];
+    SPW_NO_UNROLL
+    for (uint32_t stripe = 1; stripe < STRIPES; stripe++)
+        add_stripe(&sum, &stripes[stripe]);
+    return sum;
 }
 
 #endif

@@ -1,16 +1,18 @@
 /* The data that the host part prepares and the step reads.
  *
  *   panel      one panel
- *   calls      uint64_t [people / TILE][words][TILE]: each word is one person's calls at TILE SNPs.
- *              Neighbouring people lie side by side, as neighbouring lanes read them
- *   rows       uint32_t [words * TILE]: where each SNP's row starts in the next two arrays. SNPs of
- *              one allele frequency share a row
+ *   calls      uint64_t, placed by call_place: each word is one person's calls at TILE SNPs
+ *   rows       row_quad, placed by quad_place: where each SNP's row starts in the next two arrays.
+ *              SNPs with the same counts of alleles share a row
  *   unrelated  double [][PATTERNS]: the probability of each pattern with no allele shared
- *   related    excess [][PATTERNS] */
+ *   related    excess [][PATTERNS]
+ *
+ * The words are dealt in turn into `stripes`. With one, neighbouring lanes have neighbouring
+ * people, and with TILE, neighbouring words. What they read at once lies side by side. */
 #ifndef KINSHIP_PANEL_H
 #define KINSHIP_PANEL_H
 
-#include <stdint.h>
+#include <spillway.h>
 
 /* A word holds this many calls, of two bits each, coded as in a .bed file. */
 #define TILE 32U
@@ -30,6 +32,26 @@
 typedef struct __attribute__((aligned(16))) {
     double one, two;
 } excess;
+
+#define QUAD 4U
+#define QUADS_A_WORD (TILE / QUAD)
+
+typedef struct __attribute__((aligned(16))) {
+    uint32_t start[QUAD];
+} row_quad;
+
+/* The person's next word follows TILE / stripes places later. */
+SPW_INLINE size_t call_place(size_t person, size_t words, size_t stripes)
+{
+    size_t abreast = TILE / stripes;
+    return person / abreast * words * abreast + person % abreast;
+}
+
+/* The word's next quad follows `stripes` places later. */
+SPW_INLINE size_t quad_place(size_t word, size_t stripes)
+{
+    return word / stripes * QUADS_A_WORD * stripes + word % stripes;
+}
 
 typedef struct {
     uint32_t people;

@@ -11,19 +11,19 @@ typedef struct {
 } snp_filter;
 
 typedef struct {
-    double frequency; /* of allele 1 */
-    size_t row;       /* in the file */
+    uint32_t called;  /* people */
+    uint32_t seconds; /* copies of allele 2 */
+} allele_count;
+
+typedef struct {
+    allele_count alleles;
+    uint32_t row; /* in the file */
 } snp;
 
 typedef struct {
-    snp *snps; /* in order of frequency */
+    snp *snps; /* in order of their counts */
     size_t count;
 } snp_list;
-
-typedef struct {
-    size_t called;  /* people */
-    size_t seconds; /* copies of allele 2 */
-} allele_count;
 
 static allele_count count_alleles(const call_matrix *calls, size_t row)
 {
@@ -35,7 +35,8 @@ static allele_count count_alleles(const call_matrix *calls, size_t row)
         missing += (size_t)__builtin_popcountll(MISSING_IN(words[i]));
         bits += (size_t)__builtin_popcountll(words[i]);
     }
-    return (allele_count){.called = word_count * TILE - missing, .seconds = bits - missing};
+    return (allele_count){.called = (uint32_t)(word_count * TILE - missing),
+                          .seconds = (uint32_t)(bits - missing)};
 }
 
 static bool passes(const snp_filter *filter, allele_count count, size_t people)
@@ -46,13 +47,30 @@ static bool passes(const snp_filter *filter, allele_count count, size_t people)
            (double)(people - count.called) / (double)people <= filter->most_missing;
 }
 
-static int by_frequency(const void *left, const void *right)
+static uint32_t people_called(snp one)
 {
-    const snp *a = left;
-    const snp *b = right;
-    if (a->frequency != b->frequency)
-        return a->frequency < b->frequency ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
+    return one.alleles.called;
+}
+
+static uint32_t second_alleles(snp one)
+{
+    return one.alleles.seconds;
+}
+
+/* A stable counting sort, by a key of at most `most`. */
+static void sort_snps(spw_host *host, snp_list *list, uint32_t (*key)(snp), size_t most)
+{
+    uint32_t *places = spw_alloc(host, most + 2, sizeof *places);
+    snp *sorted = spw_alloc(host, list->count, sizeof *sorted);
+    for (size_t i = 0; i < list->count; i++)
+        places[key(list->snps[i]) + 1]++;
+    for (size_t value = 0; value < most; value++)
+        places[value + 1] += places[value];
+    for (size_t i = 0; i < list->count; i++)
+        sorted[places[key(list->snps[i])]++] = list->snps[i];
+    spw_free(host, places);
+    spw_free(host, list->snps);
+    list->snps = sorted;
 }
 
 static snp_list choose_snps(spw_host *host, const plink_set *set, const snp_filter *filter)
@@ -64,9 +82,8 @@ static snp_list choose_snps(spw_host *host, const plink_set *set, const snp_filt
             continue;
         candidates++;
         allele_count count = count_alleles(&set->calls, row);
-        double alleles = (double)(2 * count.called);
         if (passes(filter, count, set->people))
-            chosen.snps[chosen.count++] = (snp){(alleles - (double)count.seconds) / alleles, row};
+            chosen.snps[chosen.count++] = (snp){count, (uint32_t)row};
     }
     if (candidates == 0)
         spw_refuse(host, "%s: no SNP is on chromosomes 1 to %d; to use others, add %s", set->bim,
@@ -81,13 +98,15 @@ static snp_list choose_snps(spw_host *host, const plink_set *set, const snp_filt
                   "%s: left out %zu SNPs on unknown chromosomes, such as \"%s\"; to use them, add "
                   "--all-chromosomes\n",
                   set->bim, set->strangers, set->first_strange);
-    qsort(chosen.snps, chosen.count, sizeof(snp), by_frequency);
+    sort_snps(host, &chosen, second_alleles, 2 * set->people);
+    sort_snps(host, &chosen, people_called, set->people);
     return chosen;
 }
 
 /* The probability of each pattern, given 0, 1 or 2 alleles identical by descent. */
-static void fill_row(double p, double *unrelated, excess *related)
+static void fill_row(allele_count count, double *unrelated, excess *related)
 {
+    double p = (2.0 * count.called - count.seconds) / (2.0 * count.called);
     double q = 1 - p;
     const double given[PATTERNS][3] = {
         [CALL_FIRST + CALL_FIRST] = {p * p * p * p, p * p * p, p * p},
@@ -105,46 +124,53 @@ static void fill_row(double p, double *unrelated, excess *related)
 
 static bool starts_row(const snp_list *chosen, size_t i)
 {
-    return i == 0 || chosen->snps[i].frequency != chosen->snps[i - 1].frequency;
+    return i == 0 || memcmp(&chosen->snps[i].alleles, &chosen->snps[i - 1].alleles,
+                            sizeof(allele_count)) != 0;
 }
 
-static void give_likelihoods(spw_host *host, const snp_list *chosen)
+static void give_likelihoods(spw_host *host, const snp_list *chosen, size_t stripes)
 {
     size_t entries = 0;
     for (size_t i = 0; i < chosen->count; i++)
         entries += starts_row(chosen, i) ? PATTERNS : 0;
-    size_t padded = words_for(chosen->count) * TILE;
-    uint32_t *rows = spw_alloc(host, padded, sizeof *rows);
+    size_t quads = (words_for(chosen->count) + stripes - 1) / stripes * stripes * QUADS_A_WORD;
+    row_quad *rows = spw_alloc(host, quads, sizeof *rows);
     double *unrelated = spw_alloc(host, entries, sizeof *unrelated);
     excess *related = spw_alloc(host, entries, sizeof *related);
 
     uint32_t filled = 0;
     for (size_t i = 0; i < chosen->count; i++) {
         if (starts_row(chosen, i)) {
-            fill_row(chosen->snps[i].frequency, unrelated + filled, related + filled);
+            fill_row(chosen->snps[i].alleles, unrelated + filled, related + filled);
             filled += PATTERNS;
         }
-        rows[i] = filled - PATTERNS;
+        size_t quad = quad_place(i / TILE, stripes) + i % TILE / QUAD * stripes;
+        rows[quad].start[i % QUAD] = filled - PATTERNS;
     }
-    spw_data(host, "rows", rows, padded * sizeof *rows);
+    spw_give_data(host, "rows", rows, quads * sizeof *rows);
     spw_data(host, "unrelated", unrelated, entries * sizeof *unrelated);
     spw_data(host, "related", related, entries * sizeof *related);
 }
 
-static void give_calls(spw_host *host, const plink_set *set, const snp_list *chosen)
+static void give_calls(spw_host *host, const plink_set *set, const snp_list *chosen, size_t stripes)
 {
     size_t groups = words_for(set->people);
     size_t words = words_for(chosen->count);
+    size_t apart = call_place(1, words, stripes);
     uint64_t *calls = spw_alloc(host, groups * words, TILE * sizeof *calls);
     for (size_t word = 0; word < words; word++) {
         const uint64_t *rows[TILE] = {0};
         for (size_t i = 0; i < TILE && word * TILE + i < chosen->count; i++)
             rows[i] = row_of(&set->calls, chosen->snps[word * TILE + i].row);
         for (size_t group = 0; group < groups; group++) {
-            uint64_t *tile = calls + (group * words + word) * TILE;
+            uint64_t tile[TILE];
             for (size_t i = 0; i < TILE; i++)
                 tile[i] = rows[i] != NULL ? rows[i][group] : ALL_MISSING;
             transpose_tile(tile);
+            uint64_t *first =
+                calls + call_place(group * TILE, words, stripes) + word * (TILE / stripes);
+            for (size_t i = 0; i < TILE; i++)
+                first[i * apart] = tile[i];
         }
     }
     spw_give_data(host, "calls", calls, groups * words * TILE * sizeof *calls);
