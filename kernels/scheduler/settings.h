@@ -72,7 +72,7 @@
 
 /* A worker looks at the others after a quantum of steps, which it doubles or halves to last between
  * these times: thousands of workers read one flag, and a pause waits for the slowest. */
-#define SPW_SHORT_QUANTUM_NS 16000U
+#define SPW_SHORT_QUANTUM_NS 32000U
 #define SPW_LONG_QUANTUM_NS 64000U
 
 /* With lane stacks, the quantum while other workers wait: long enough for new items to split. */
