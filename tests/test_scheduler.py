@@ -87,6 +87,53 @@ def test_kinds_of_three_widths_cooperate(spillway, options, backend, ranks):
         assert list(lists[offsets[at] : offsets[at + 1]]) == [i for i, v in enumerate(own) if v > 0]
 
 
+LONG_BLOCKS = """
+    #include <spillway.h>
+    #if SPW_HOST
+    SPW_WORKLOAD("Keeps each number after a long step.", SPW_INTEGER("--items", 1, 1, 9999, "n"));
+    void spw_setup(spw_host *host)
+    {
+        spw_first_count(host, spw_integer(host, "--items"));
+        spw_total(host, "noise", SPW_MAX);
+    }
+    #else
+    SPW_KIND(order, (uint32_t, number));
+    SPW_KIND(job, (uint32_t, number));
+    SPW_RESULT(done, (uint32_t, number));
+    #define SPW_KEEPS 1
+    #define SPW_KINDS (order, FIRST_WIDTH, accept), (job, SPW_BLOCK, work)
+    void spw_first(spw_context *context, uint64_t index, order *item) { item->number = index; }
+    SPW_INLINE void accept(spw_context *context, const order *item)
+    {
+        job next = {item->number};
+        spw_push_as(context, job, &next);
+    }
+    SPW_INLINE void work(spw_context *context, const job *item)
+    {
+        uint32_t noise = item->number;
+        for (uint32_t i = 0; i < (SPW_GPU ? 30000 : 2000) * (1 + item->number % 4); i++)
+            noise = (noise ^ noise >> 7) * 2654435761U;
+        spw_max(context, noise, noise);
+        done result = {item->number};
+        spw_keep(context, &result);
+    }
+    #endif
+"""
+
+
+@pytest.mark.parametrize("backend", ["auto", "lanes"])
+@pytest.mark.parametrize("width", ["SPW_THREAD", "SPW_BLOCK"])
+def test_items_that_wait_behind_long_steps_run_once(spillway, write_workload, width, backend):
+    arguments = [write_workload(LONG_BLOCKS), "-D", f"FIRST_WIDTH={width}", "--backend", backend]
+    for items in 1, 3, 7, 300:
+        summary = spillway.json(
+            "run", *arguments, "--items", items, "--threads", 3, "-o", f"{items}.h5"
+        )
+        assert summary["steps"] == 2 * items
+        with h5py.File(spillway.cwd / f"{items}.h5") as run:
+            assert sorted(run["results"]["number"]) == list(range(items))
+
+
 def test_scratch_beyond_the_budget_means_fewer_workers_or_says_what_is_needed(spillway):
     arguments = ["run", TEAMS, "--scratch", 2**20, "--threads", 64, "--device-memory"]
     assert spillway.json(*arguments, "48M")["results"] == 64

@@ -8,7 +8,8 @@
  *   spw_engine_held   how many items it holds apart from the stack
  *   spw_engine_offer  moves what others could use to the stack
  *   spw_engine_park   moves all to the stack
- *   spw_engine_serve  the block's part; called by all its warps after each turn */
+ *   spw_engine_serve  the block's part; called by all its warps after each turn. Returns whether
+ *                     the block had no time for some of this worker's items */
 #ifndef SCHEDULER_ENGINE_H
 #define SCHEDULER_ENGINE_H
 
@@ -30,9 +31,10 @@ SPW_INLINE void spw_set_aside(spw_context *context);
 
 #define SPW_PUSH(context, kind, member, tag, item) SPW_HOLD(context, member, tag, item)
 
-SPW_INLINE void spw_engine_serve(spw_context *context)
+SPW_INLINE bool spw_engine_serve(spw_context *context)
 {
     (void)context;
+    return false;
 }
 
 #if SPW_LANE_ITEMS > 0 && SPW_LANES == 1

@@ -39,25 +39,41 @@ SPW_INLINE spw_slot *spw_next_slot(spw_context *context)
         spw_barrier(context);                                                                      \
     }
 
-/* The team steps the items at the given places of the owner's bench, in turn. Nobody else can have
- * them there, so it stops when a quantum's time is up, and returns the places that are left. */
-SPW_INLINE uint32_t spw_step_together(spw_context *context, uint32_t places, uint32_t width)
+/* A team's time at the benches. Nobody else can have the items there, so it lasts one quantum. */
+typedef struct {
+    uint32_t began;
+    bool is_over;
+} spw_sitting;
+
+/* Whether a sitting of a team of this width can have more than one item. */
+#define SPW_ITEMS_WAIT_FOR(width) (SPW_BATCH > 1 || ((width) == SPW_BLOCK && SPW_BLOCK_WARPS > 1))
+
+SPW_INLINE spw_sitting spw_begin_sitting(uint32_t width)
+{
+    spw_sitting sitting = {SPW_ITEMS_WAIT_FOR(width) ? (uint32_t)spw_nanoseconds() : 0, false};
+    return sitting;
+}
+
+/* The team steps the items at the given places of the owner's bench, in turn. Returns the places
+ * that are left. */
+SPW_INLINE uint32_t spw_step_together(spw_context *context, uint32_t places, uint32_t width,
+                                      spw_sitting *sitting)
 {
     uint32_t *top = &context->memory->top[context->owner];
     context->width = width;
     context->push_at = *top;
     if (SPW_SENSE && (SPW_SEVERAL_KINDS || width == SPW_BLOCK))
         context->bound = spw_reduce_min(context, context->bound);
-    uint32_t began = (uint32_t)spw_nanoseconds();
-    bool overdue = false;
     do {
         spw_call_step(context, spw_bench(context) + spw_lowest_bit(places), width);
         context->push_at += context->pushes;
         spw_barrier(context);
         places = SPW_BATCH > 1 ? places & (places - 1) : 0;
-        if (places != 0 && !spw_by_levels(context))
-            overdue = spw_any(context, (uint32_t)spw_nanoseconds() - began > SPW_LONG_QUANTUM_NS);
-    } while (places != 0 && !overdue);
+        if (SPW_ITEMS_WAIT_FOR(width) && !spw_by_levels(context)) {
+            uint32_t took = (uint32_t)spw_nanoseconds() - sitting->began;
+            sitting->is_over = spw_any(context, took > SPW_LONG_QUANTUM_NS);
+        }
+    } while (places != 0 && !sitting->is_over);
     if (spw_lane(context) == 0)
         *top = context->push_at;
     return places;
@@ -125,8 +141,10 @@ SPW_INLINE uint32_t spw_step_batch(spw_context *context, uint32_t steps, uint32_
     const spw_slot *own = spw_bench(context) + (seated ? context->lane : 0);
     uint32_t for_warp = spw_ballot(seated && spw_is_of_width(own, SPW_WARP));
     uint32_t left = 0;
-    if (SPW_HAS_WIDTH(SPW_WARP) && for_warp != 0)
-        left = spw_step_together(context, for_warp, SPW_WARP);
+    if (SPW_HAS_WIDTH(SPW_WARP) && for_warp != 0) {
+        spw_sitting sitting = spw_begin_sitting(SPW_WARP);
+        left = spw_step_together(context, for_warp, SPW_WARP, &sitting);
+    }
     uint32_t for_block = spw_ballot(seated && spw_is_of_width(own, SPW_BLOCK));
     spw_end_pushes(context);
     spw_unseat(context, left);
@@ -149,17 +167,19 @@ SPW_INLINE uint32_t spw_engine_run(spw_context *context, uint32_t steps, uint32_
     return done;
 }
 
-SPW_INLINE void spw_engine_serve(spw_context *context)
+SPW_INLINE bool spw_engine_serve(spw_context *context)
 {
     if (!SPW_HAS_WIDTH(SPW_BLOCK))
-        return;
+        return false;
     uint32_t *benched = context->memory->benched;
     spw_begin_pushes(context);
     spw_sync_block(false);
+    spw_sitting sitting = spw_begin_sitting(SPW_BLOCK);
     uint32_t own_left = 0;
     for (context->owner = 0; context->owner < SPW_BLOCK_WARPS; context->owner++) {
-        uint32_t places = benched[context->owner];
-        uint32_t left = places != 0 ? spw_step_together(context, places, SPW_BLOCK) : 0;
+        uint32_t left = benched[context->owner];
+        if (left != 0 && !sitting.is_over)
+            left = spw_step_together(context, left, SPW_BLOCK, &sitting);
         own_left = context->owner == context->warp ? left : own_left;
     }
     context->owner = context->warp;
@@ -168,6 +188,7 @@ SPW_INLINE void spw_engine_serve(spw_context *context)
         benched[context->warp] = 0;
     spw_end_pushes(context);
     spw_unseat(context, own_left);
+    return own_left != 0;
 }
 
 /* The bench is empty between turns. */

@@ -30,12 +30,23 @@ SPW_INLINE uint32_t spw_some_bit(uint32_t bits, uint32_t random)
     return (spw_lowest_bit(spw_shift_pair(bits, bits, random)) + random) % 32;
 }
 
+/* Of a word of idle bits, those of the first workers of blocks that are wholly idle. */
+SPW_INLINE uint32_t spw_idle_blocks(uint32_t bits)
+{
+    uint32_t firsts = (uint32_t)(UINT32_MAX / (((uint64_t)1 << SPW_BLOCK_WARPS) - 1));
+    SPW_UNROLL
+    for (uint32_t warp = 0; warp < SPW_BLOCK_WARPS; warp++)
+        firsts &= bits >> warp;
+    return firsts;
+}
+
 /* Low numbers are preferred, because blocks are dealt to the multiprocessors in turn: scarce work
  * then spreads over all of them. Among those the choice is random, so that givers rarely clash. */
-SPW_INLINE uint32_t spw_find_idle(spw_context *context, spw_lookout *lookout)
+SPW_INLINE uint32_t spw_find_idle(spw_context *context, spw_lookout *lookout, bool whole_block)
 {
     uint32_t first_word = lookout->group * SPW_LANES;
     uint32_t bits = spw_load(&context->launch->control->idle[first_word + context->lane]);
+    bits = whole_block ? spw_idle_blocks(bits) : bits;
     uint32_t words = spw_ballot(bits != 0);
     spw_look_further(context, lookout);
     if (words == 0)
@@ -87,7 +98,7 @@ SPW_INLINE uint32_t spw_share(spw_context *context, spw_lookout *lookout)
     uint32_t half = (context->count + spw_engine_held(context)) / 2;
     if (half == 0 || (SPW_LANE_ITEMS == 0 && context->count < SPW_SURPLUS))
         return 0;
-    uint32_t taker = spw_find_idle(context, lookout);
+    uint32_t taker = spw_find_idle(context, lookout, false);
     if (taker == SPW_NOBODY)
         return 0;
     spw_engine_offer(context);
@@ -101,6 +112,21 @@ SPW_INLINE uint32_t spw_share(spw_context *context, spw_lookout *lookout)
     spw_hand_over(context, taker, given, spacing);
     lookout->group = 0;
     return given;
+}
+
+/* A worker keeps its last item, unless that waits behind the long steps of others in the block.
+ * Then a block with nothing to do may have it. Returns how many items went. */
+SPW_INLINE uint32_t spw_pass_on_last(spw_context *context, spw_lookout *lookout)
+{
+    uint32_t taker = SPW_NOBODY;
+    lookout->group = 0;
+    do
+        taker = spw_find_idle(context, lookout, true);
+    while (taker == SPW_NOBODY && lookout->group != 0);
+    if (taker == SPW_NOBODY || !spw_claim_idle(context, taker))
+        return 0;
+    spw_hand_over(context, taker, 1, 1);
+    return 1;
 }
 
 /* The last worker to go idle ends the launch. */

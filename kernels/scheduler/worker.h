@@ -148,7 +148,8 @@ SPW_INLINE spw_news spw_step_quantum(spw_context *context, spw_worker *worker)
     return news;
 }
 
-SPW_INLINE void spw_end_quantum(spw_context *context, spw_worker *worker, spw_news news)
+SPW_INLINE void spw_end_quantum(spw_context *context, spw_worker *worker, spw_news news,
+                                bool passed_over)
 {
     if (SPW_SENSE) {
         int64_t bound = (int64_t)spw_shuffle64(news.bound, 0);
@@ -170,7 +171,8 @@ SPW_INLINE void spw_end_quantum(spw_context *context, spw_worker *worker, spw_ne
         /* If the next chance is a long wide step away, it serves all who wait now. */
         uint32_t given = 0;
         do {
-            given = spw_share(context, &worker->lookout);
+            given = passed_over && context->count == 1 ? spw_pass_on_last(context, &worker->lookout)
+                                                       : spw_share(context, &worker->lookout);
             worker->arrived -= given;
             worker->level -= spw_lesser(worker->level, given);
         } while (SPW_HAS_WIDE && given > 0 && took > SPW_LONG_QUANTUM_NS);
@@ -203,10 +205,20 @@ SPW_INLINE void spw_take_turns(spw_context *context, spw_worker *worker)
         spw_news news = {0};
         if (ready)
             news = spw_step_quantum(context, worker);
-        spw_engine_serve(context);
+        bool passed_over = spw_engine_serve(context);
         if (ready)
-            spw_end_quantum(context, worker, news);
+            spw_end_quantum(context, worker, news, passed_over);
     }
+}
+
+/* A block makes its block-wide steps in turn, so scarce input goes to one worker of each. */
+SPW_INLINE bool spw_leaves_input_to_others(spw_context *context)
+{
+    if (!SPW_HAS_WIDTH(SPW_BLOCK) || context->warp == 0)
+        return false;
+    const spw_launch *launch = context->launch;
+    uint64_t takers_before = (uint64_t)context->warp * (launch->workers / SPW_BLOCK_WARPS);
+    return launch->input_count + launch->first_count <= takers_before * launch->take;
 }
 
 SPW_INLINE void spw_live(spw_context *context)
@@ -221,6 +233,7 @@ SPW_INLINE void spw_live(spw_context *context)
         context->count = header->count;
         worker.arrived = context->count;
         worker.activity = SPW_BUSY;
+        worker.input_gone = spw_leaves_input_to_others(context);
         if (launch->mode == SPW_SHED)
             spw_shed(context, &worker);
     }
