@@ -2,11 +2,9 @@
 
 import math
 import time
-from pathlib import Path
 
 import pytest
-
-TREE = Path(__file__).parent / "workloads/tree.c"
+from workload_files import TREE
 
 # Every first item has the same tree below it, of 7 nodes with 4 leaves. --input gives other
 # heights, and a chain of `trunk` nodes before the first fork.

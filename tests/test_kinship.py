@@ -5,13 +5,13 @@ import gzip
 import io
 import re
 import sys
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from conftest import ROOT
 
-GENERATOR = Path(__file__).resolve().parent.parent / "bench/make_genotypes.py"
+GENERATOR = ROOT / "bench/make_genotypes.py"
 MISSING = -1
 CODES = np.array([3, 2, 0, 1], np.uint8)  # by copies of allele 1, and MISSING
 
