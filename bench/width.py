@@ -1,4 +1,4 @@
-"""Cases that nothing was tuned on, and the paths around the search."""
+"""Other sizes than those of the targets, and the paths around the search."""
 
 import math
 from pathlib import Path
