@@ -1,7 +1,5 @@
 #include "base/clock.h"
 
-#include <time.h>
-
 static double read_clock(clockid_t clock)
 {
     struct timespec now;
@@ -19,9 +17,20 @@ double clock_date(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+static struct timespec in_parts(double seconds)
+{
+    struct timespec parts = {.tv_sec = (time_t)seconds};
+    parts.tv_nsec = (long)(1e9 * (seconds - (double)parts.tv_sec));
+    return parts;
+}
+
+struct timespec clock_deadline(clockid_t clock, double seconds)
+{
+    return in_parts(read_clock(clock) + seconds);
+}
+
 void clock_sleep(double seconds)
 {
-    struct timespec span = {.tv_sec = (time_t)seconds};
-    span.tv_nsec = (long)(1e9 * (seconds - (double)span.tv_sec));
+    struct timespec span = in_parts(seconds);
     nanosleep(&span, NULL);
 }

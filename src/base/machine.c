@@ -1,9 +1,11 @@
 #include "base/machine.h"
 
 #include <ctype.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
@@ -105,4 +107,13 @@ uint64_t machine_memory_available(void)
     uint64_t kibibytes = 0;
     return number_after("/proc/meminfo", "MemAvailable:", &kibibytes) ? kibibytes * KIB
                                                                       : UINT64_MAX;
+}
+
+core_set machine_cores(void)
+{
+    cpu_set_t cores[8]; /* 8192 cores */
+    memset(cores, 0, sizeof cores);
+    sched_getaffinity(0, sizeof cores, cores);
+    return (core_set){(uint32_t)GREATER(CPU_COUNT_S(sizeof cores, cores), 1),
+                      (uint32_t)crc32(0, (const unsigned char *)cores, sizeof cores)};
 }

@@ -2,11 +2,9 @@
 #include "device/device.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -197,13 +195,7 @@ static void cpu_poke(device *base, uint32_t *word, uint32_t value)
 static bool cpu_wait(device *base, double seconds, bool *ended, failure *error)
 {
     cpu *self = (cpu *)base;
-    const long billion = 1000000000;
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += (long)(seconds * (double)billion);
-    until.tv_sec += until.tv_nsec / billion;
-    until.tv_nsec %= billion;
-
+    struct timespec until = clock_deadline(CLOCK_MONOTONIC, seconds);
     pthread_mutex_lock(&self->lock);
     if (self->running > 0 && seconds > 0)
         pthread_cond_timedwait(&self->ended, &self->lock, &until);
@@ -253,17 +245,14 @@ static const device_methods cpu_methods = {
 
 void device_identify_cpu(device_identity *identity)
 {
-    cpu_set_t cores[8]; /* 8192 cores */
-    memset(cores, 0, sizeof cores);
-    sched_getaffinity(0, sizeof cores, cores);
+    core_set cores = machine_cores();
     *identity = (device_identity){
         .name = "CPU",
         .backend = BACKEND_CPU,
-        .processors = (uint32_t)GREATER(CPU_COUNT_S(sizeof cores, cores), 1),
+        .processors = cores.count,
         .memory = machine_memory_limit(),
     };
-    snprintf(identity->uuid, sizeof identity->uuid, "cores-%08lx",
-             crc32(0, (const unsigned char *)cores, sizeof cores));
+    snprintf(identity->uuid, sizeof identity->uuid, "cores-%08x", cores.checksum);
 }
 
 static int start_threads(cpu *self, uint32_t count)

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "store/heartbeat.h"
@@ -21,10 +22,10 @@
 #define STOPPED_NAME "stopped-on-request"
 #define RUBBISH_NAME "rubbish"
 
+#define BEAT_SECONDS 0.2 /* `spillway status` waits for one beat */
+
 enum {
-    NANOSECONDS = 1000000000,
-    BEAT_NANOSECONDS = 200000000, /* `spillway status` waits for one beat */
-    REMOVE_TRIES = 100            /* a writer may add to its folder while that is emptied */
+    REMOVE_TRIES = 100 /* a writer may add to its folder while that is emptied */
 };
 
 typedef struct {
@@ -71,11 +72,7 @@ static void *keep_beating(void *argument)
     lease *self = argument;
     pthread_mutex_lock(&self->lock);
     while (self->beating) {
-        struct timespec next;
-        clock_gettime(CLOCK_MONOTONIC, &next);
-        next.tv_nsec += BEAT_NANOSECONDS;
-        next.tv_sec += next.tv_nsec / NANOSECONDS;
-        next.tv_nsec %= NANOSECONDS;
+        struct timespec next = clock_deadline(CLOCK_MONOTONIC, BEAT_SECONDS);
         if (pthread_cond_timedwait(&self->wake, &self->lock, &next) != ETIMEDOUT)
             continue;
         self->beat.beats++;
