@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import os
 import re
 import sys
 
@@ -189,6 +190,15 @@ def test_digest_is_the_same_however_it_runs(spillway, people, snps, options, ran
     copies = random_copies(1, people, snps)
     summary, _ = run_on(spillway, copies)
     assert run_on(spillway, copies, *options, ranks=ranks)[0]["digest"] == summary["digest"]
+
+
+def test_a_large_set_is_prepared_alike_on_one_core(spillway):
+    copies = np.tile(random_copies(5, 33, 4001), 16)
+    one_core = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    summary, rows = run_on(spillway, copies)
+    assert run(spillway, "set", prefix=one_core)[0]["digest"] == summary["digest"]
+    terms = likelihood_terms(copies[0], copies[32], frequencies(copies))
+    assert rows[31]["loglik"] == pytest.approx(np.log(terms @ coefficients(rows[31])).sum())
 
 
 def test_finds_the_families_of_a_generated_set(spillway):

@@ -189,4 +189,23 @@ void spw_skip_lines(spw_file *file, size_t size, uint64_t count);
 /* spw_refuse, with "path:line: " in front, or "path: " before any line was read. */
 _Noreturn void spw_refuse_at(const spw_file *file, const char *format, ...) SPW_PRINTF(2);
 
+/* ---- Preparing a large instance on several cores ---- */
+
+#define SPW_MOST_THREADS 16U
+
+typedef struct {
+    void *subject;
+    uint32_t index, count;
+    uint32_t thread; /* below `threads`; no two parts have the same one at the same time */
+} spw_part;
+
+/* The cores that this rank may use, up to SPW_MOST_THREADS. */
+uint32_t spw_threads(spw_host *host);
+
+/* Calls `pass` for each index below `count`, on up to `threads` threads, and waits for them all.
+ * Parts start in the order of their indices. A pass must call nothing that takes a host or a file.
+ */
+void spw_parallel(spw_host *host, void (*pass)(spw_part part), void *subject, uint32_t count,
+                  uint32_t threads);
+
 #endif

@@ -5,7 +5,7 @@
  * and each lane on a node of its own once they fit in a word. Where a root has only a few
  * neighbours, one lane does it all. */
 #ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* for sched_getaffinity and memrchr */
+#define _GNU_SOURCE /* for memrchr */
 #endif
 #include <spillway.h>
 
@@ -141,7 +141,7 @@ void spw_setup(spw_host *host)
     bool maximum = spw_given(host, "--maximum");
     bool keep = maximum || spw_given(host, "--keep");
     edge_graph graph = read_graph(host, &source);
-    uint32_t threads = count_threads(graph.edge_count);
+    uint32_t threads = count_threads(host, graph.edge_count);
     vertex_order order = order_vertices(&graph, threads);
     neighbour_lists lists = build_lists(&graph, &order, threads);
     spw_constant(host, "MAXIMUM", maximum);

@@ -16,6 +16,7 @@ bool host_call(spw_host *host, void (*function)(spw_host *host, void *argument),
         function(host, argument);
         accepted = true;
     }
+    host_close_pool(host);
     while (host->files.count > 0)
         spw_close(host->files.at[host->files.count - 1]);
     free(host->files.at);

@@ -14,6 +14,8 @@
 
 #include "base/outcome.h"
 
+typedef struct host_pool host_pool;
+
 struct spw_host {
     /* The caller sets those that the code needs, and leaves the rest zero. */
     const spw_option *options;
@@ -29,9 +31,11 @@ struct spw_host {
     jmp_buf refused;
     void *blocks; /* from spw_alloc, in a tree of tsearch */
     LIST(spw_file *) files;
+    host_pool *pool; /* NULL until spw_parallel is called */
 };
 
-/* Calls `function`, then releases the memory and files that it left. False if it refused. */
+/* Calls `function`, then releases the memory, files and threads that it left.
+ * False if it refused. */
 CHECKED bool host_call(spw_host *host, void (*function)(spw_host *host, void *argument),
                        void *argument, failure *error);
 
@@ -43,6 +47,8 @@ _Noreturn void host_misuse(spw_host *host, const char *call, const char *format,
 
 /* Takes memory of spw_alloc out of the host's care, for the caller to free. */
 void host_disown(spw_host *host, void *memory, const char *call);
+
+void host_close_pool(spw_host *host);
 
 /* The bytes that a table of this size takes among the others. */
 size_t host_table_room(size_t size);

@@ -17,6 +17,7 @@ libspillway_a_SOURCES += \
 	src/workload/host_describe.c \
 	src/workload/host_file.c \
 	src/workload/host_outcome.c \
+	src/workload/host_parallel.c \
 	src/workload/includes.c \
 	src/workload/includes.h \
 	src/workload/messages.c \

@@ -1,4 +1,6 @@
 #include <math.h>
+#include <pthread.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -127,6 +129,66 @@ static void lines_can_be_taken_in_bulk(void **state)
     assert_refused(peek_and_skip, NULL, "more than spw_peek_bytes showed");
 }
 
+enum {
+    PARTS = 5000
+};
+
+typedef struct {
+    uint32_t threads;
+    _Atomic uint32_t calls[PARTS], inside[SPW_MOST_THREADS], clashes;
+} part_record;
+
+static void record_part(spw_part part)
+{
+    part_record *record = part.subject;
+    record->clashes += part.thread >= record->threads || record->inside[part.thread]++ > 0;
+    record->calls[part.index] += part.count;
+    sched_yield();
+    record->inside[part.thread]--;
+}
+
+static void run_parts_then_refuse(spw_host *host, void *unused)
+{
+    (void)unused;
+    const uint32_t counts[] = {0, 1, 3, PARTS};
+    const uint32_t threads[] = {1, 5, SPW_MOST_THREADS, 2};
+    for (size_t i = 0; i < COUNT_OF(counts) * COUNT_OF(threads); i++) {
+        uint32_t count = counts[i % COUNT_OF(counts)];
+        part_record record = {.threads = threads[i / COUNT_OF(counts)]};
+        spw_parallel(host, record_part, &record, count, record.threads);
+        assert_int_equal(record.clashes, 0);
+        for (uint32_t part = 0; part < PARTS; part++)
+            assert_int_equal(record.calls[part], part < count ? count : 0);
+    }
+    spw_refuse(host, "with helpers waiting");
+}
+
+static void each_part_runs_once(void **state)
+{
+    (void)state;
+    assert_refused(run_parts_then_refuse, NULL, "with helpers waiting");
+}
+
+/* Returns only if the other parts run at the same time. */
+static void meet_other_parts(spw_part part)
+{
+    pthread_barrier_wait(part.subject);
+}
+
+static void run_parts_that_meet(spw_host *host, void *barrier)
+{
+    spw_parallel(host, meet_other_parts, barrier, 3, 3);
+}
+
+static void parts_run_side_by_side(void **state)
+{
+    (void)state;
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, 3);
+    assert_int_equal(call(run_parts_that_meet, &barrier, &(problem){0}).status, STATUS_OK);
+    pthread_barrier_destroy(&barrier);
+}
+
 static void read_all(spw_host *host, void *path)
 {
     spw_file *file = spw_open(host, path);
@@ -211,6 +273,7 @@ static void the_prelude_follows_the_description(void **state)
     EACH(no_option, spw_integer(host, "-x"), "declares no option \"-x\"")                          \
     EACH(overflow, spw_alloc(host, SIZE_MAX, 2), "not enough host memory")                         \
     EACH(huge, spw_resize(host, spw_alloc(host, 1, 1), GIB, GIB), "not enough host memory")        \
+    EACH(no_threads, spw_parallel(host, record_part, NULL, 1, 0), "1 to 16 threads, not 0")        \
     EACH(foreign, spw_give_data(host, "d", host, 1), "not from spw_alloc")
 
 #define DEFINE(name, code, message)                                                                \
@@ -241,6 +304,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_prelude_follows_the_description),
         cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(each_part_runs_once),
+        cmocka_unit_test(parts_run_side_by_side),
         IN_SCRATCH_FOLDER(every_line_ending_is_taken),
         IN_SCRATCH_FOLDER(lines_cross_the_reads),
         IN_SCRATCH_FOLDER(bytes_follow_lines),

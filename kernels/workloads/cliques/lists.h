@@ -61,7 +61,7 @@ static stretch vertices_of(const sorting *self, uint32_t band)
     return (stretch){band + 1 < self->bands ? self->vertices - through : 0, self->vertices - above};
 }
 
-static void *room_of(const sorting *self, graph_part part)
+static void *room_of(const sorting *self, spw_part part)
 {
     return self->rooms + part.thread * self->room_words;
 }
@@ -93,7 +93,7 @@ static void rank_edges(edge *edges, uint32_t count, const uint32_t *ranks)
     }
 }
 
-static void sort_chunk(graph_part part)
+static void sort_chunk(spw_part part)
 {
     const sorting *self = part.subject;
     size_t first = (size_t)part.index * CHUNK_EDGES;
@@ -143,7 +143,7 @@ static uint32_t count_band(const sorting *self, uint32_t band, uint32_t *lengths
 
 /* The lists keep the order of the edges. The thread counts in memory of its own, since the starts
  * of several hubs share a cache line. */
-static void gather_band(graph_part part)
+static void gather_band(spw_part part)
 {
     sorting *self = part.subject;
     const edge *edges = self->edges;
@@ -173,11 +173,11 @@ static uint32_t chunks_for(size_t edge_count)
     return (uint32_t)((edge_count + CHUNK_EDGES - 1) / CHUNK_EDGES);
 }
 
-static void sort_edges(sorting *self)
+static void sort_edges(spw_host *host, sorting *self)
 {
     self->chunks = chunks_for(self->edge_count);
-    run_parts(sort_chunk, self, self->chunks, self->threads);
-    run_parts(gather_band, self, self->bands, self->threads);
+    spw_parallel(host, sort_chunk, self, self->chunks, self->threads);
+    spw_parallel(host, gather_band, self, self->bands, self->threads);
     self->ranks = NULL;
     self->sorted.starts[self->vertices] = (uint32_t)self->edge_count;
     self->sorted.widest = widest_of_bands(self, &self->sorted);
@@ -185,7 +185,7 @@ static void sort_edges(sorting *self)
 
 /* ---- Repeats and loops ---- */
 
-static void clear_room(graph_part part)
+static void clear_room(spw_part part)
 {
     const sorting *self = part.subject;
     memset(self->rooms + part.index * self->room_words, 0, self->room_words * sizeof(uint32_t));
@@ -209,7 +209,7 @@ static uint32_t sift_list(uint32_t *kept, const adjacency *lists, uint32_t verte
 }
 
 /* Closes up the band's sorted lists, and leaves their new lengths in the sifted starts. */
-static void sift_band(graph_part part)
+static void sift_band(spw_part part)
 {
     sorting *self = part.subject;
     adjacency lists = self->sorted;
@@ -242,7 +242,7 @@ static void copy_graded(uint32_t *copy, const uint32_t *list, uint32_t length, u
 }
 
 /* Completes the band's sifted lists, and writes their edges again, turned round. */
-static void turn_band(graph_part part)
+static void turn_band(spw_part part)
 {
     const sorting *self = part.subject;
     adjacency sifted = self->sifted;
@@ -266,9 +266,9 @@ static void turn_band(graph_part part)
 
 static void sift_and_turn(spw_host *host, sorting *self)
 {
-    run_parts(clear_room, self, self->threads, self->threads);
+    spw_parallel(host, clear_room, self, self->threads, self->threads);
     self->sifted.starts = mapped_words(host, self->vertices + 1, self->threads);
-    run_parts(sift_band, self, self->bands, self->threads);
+    spw_parallel(host, sift_band, self, self->bands, self->threads);
     uint32_t place = 0;
     for (uint32_t band = self->bands; band-- > 0;) {
         uint32_t count = self->kept[band];
@@ -277,7 +277,7 @@ static void sift_and_turn(spw_host *host, sorting *self)
     }
     self->edge_count = place;
     self->sifted.vertices = mapped_words(host, place, self->threads);
-    run_parts(turn_band, self, self->bands, self->threads);
+    spw_parallel(host, turn_band, self, self->bands, self->threads);
     self->sifted.starts[self->vertices] = place;
     self->sifted.widest = widest_of_bands(self, &self->sifted);
 }
@@ -308,9 +308,9 @@ static neighbour_lists build_lists(edge_graph *graph, const vertex_order *order,
         spw_alloc(host, chunks_for(self.edge_count), (self.bands + 1) * sizeof(uint32_t));
     self.sorted.starts = mapped_words(host, self.vertices + 1, threads);
     self.sorted.vertices = mapped_words(host, self.edge_count, threads);
-    sort_edges(&self);
+    sort_edges(host, &self);
     sift_and_turn(host, &self);
-    sort_edges(&self);
+    sort_edges(host, &self);
     spw_free(host, graph->edges);
     graph->edges = NULL;
     return (neighbour_lists){.later = self.sorted, .earlier = self.sifted};

@@ -43,7 +43,7 @@ static uint32_t least_of_grade(uint32_t grade, uint32_t bits)
 }
 
 /* Bytes of its own keep a part in the cache, and spare it a fight with the others for the hubs. */
-static void tally_degrees(graph_part part)
+static void tally_degrees(spw_part part)
 {
     const ranking *self = part.subject;
     const edge *edges = self->graph->edges;
@@ -70,7 +70,7 @@ static void add_tallies(const ranking *self, size_t begin, size_t end)
     }
 }
 
-static void count_grades(graph_part part)
+static void count_grades(spw_part part)
 {
     const ranking *self = part.subject;
     uint32_t *values = self->values;
@@ -106,7 +106,7 @@ static uint32_t sum_grades(const ranking *self, uint32_t parts)
     return place;
 }
 
-static void assign_ranks(graph_part part)
+static void assign_ranks(spw_part part)
 {
     const ranking *self = part.subject;
     uint32_t *values = self->values;
@@ -128,11 +128,11 @@ static vertex_order order_vertices(const edge_graph *graph, uint32_t threads)
     self.tally_count = most_tallies < threads ? (uint32_t)most_tallies : threads;
     self.tallies = spw_alloc(host, self.tally_count, graph->span);
     self.places = spw_alloc(host, threads, sizeof *self.places);
-    run_parts(tally_degrees, &self, self.tally_count, self.tally_count);
-    run_parts(count_grades, &self, threads, threads);
+    spw_parallel(host, tally_degrees, &self, self.tally_count, self.tally_count);
+    spw_parallel(host, count_grades, &self, threads, threads);
     vertex_order order = {.count = sum_grades(&self, threads), .ranks = self.values};
     order.light_count = self.places[0][LIGHT_DEGREE + 1];
-    run_parts(assign_ranks, &self, threads, threads);
+    spw_parallel(host, assign_ranks, &self, threads, threads);
     spw_free(host, self.tallies);
     spw_free(host, self.places);
     return order;

@@ -5,7 +5,7 @@
 #define CLIQUES_PLAIN_ROWS_H
 
 enum {
-    BLOCK_BYTES = 8 << 20, /* takes longer to parse than its threads to start, and stays in cache */
+    BLOCK_BYTES = 8 << 20, /* takes longer to parse than its threads to wake, and stays in cache */
     LEAST_ROW_BYTES = 4,
     MOST_PLAIN_DIGITS = 18 /* cannot overflow */
 };
@@ -30,7 +30,7 @@ typedef struct {
     const char *text; /* whole lines */
     size_t size;
     edge *edges; /* room for all pieces */
-    plain_piece pieces[MOST_THREADS];
+    plain_piece pieces[SPW_MOST_THREADS];
 } plain_block;
 
 static bool is_in_weight(char letter)
@@ -80,7 +80,7 @@ static size_t next_row(const plain_block *block, size_t place)
     return (size_t)(ending + 1 - block->text);
 }
 
-static void scan_piece(graph_part part)
+static void scan_piece(spw_part part)
 {
     plain_block *block = part.subject;
     plain_form form = block->form;
@@ -132,8 +132,8 @@ static void read_plain_rows(line_source *lines, edge_graph *graph, const plain_f
         block.text = spw_peek_bytes(lines->file, &size);
         const char *last = memrchr(block.text, '\n', size);
         block.size = last == NULL ? 0 : (size_t)(last + 1 - block.text);
-        threads = count_threads(block.size / LEAST_ROW_BYTES);
-        run_parts(scan_piece, &block, threads, threads);
+        threads = count_threads(lines->host, block.size / LEAST_ROW_BYTES);
+        spw_parallel(lines->host, scan_piece, &block, threads, threads);
     } while (take_pieces(lines->file, graph, &block, threads));
     spw_free(lines->host, block.edges);
 }

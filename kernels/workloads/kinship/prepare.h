@@ -4,6 +4,10 @@
 
 #include "plink.h"
 
+/* The passes over all calls take this many SNPs at a time, and a thread for each so many calls. */
+#define SNPS_A_PART 1024U
+#define CALLS_A_THREAD 2000000U
+
 typedef struct {
     double least_frequency; /* of the minor allele */
     double most_missing;
@@ -25,6 +29,19 @@ typedef struct {
     size_t count;
 } snp_list;
 
+static void pass_over_snps(spw_host *host, void (*pass)(spw_part), void *subject, size_t snps,
+                           size_t people)
+{
+    size_t threads = 1 + snps * people / CALLS_A_THREAD;
+    spw_parallel(host, pass, subject, (uint32_t)((snps + SNPS_A_PART - 1) / SNPS_A_PART),
+                 threads < spw_threads(host) ? (uint32_t)threads : spw_threads(host));
+}
+
+static size_t end_of_part(spw_part part, size_t snps)
+{
+    return part.index + 1 < part.count ? (part.index + 1) * SNPS_A_PART : snps;
+}
+
 static allele_count count_alleles(const call_matrix *calls, size_t row)
 {
     const uint64_t *words = row_of(calls, row);
@@ -37,6 +54,18 @@ static allele_count count_alleles(const call_matrix *calls, size_t row)
     }
     return (allele_count){.called = (uint32_t)(word_count * TILE - missing),
                           .seconds = (uint32_t)(bits - missing)};
+}
+
+typedef struct {
+    const call_matrix *calls;
+    snp *snps; /* one for each row */
+} census;
+
+static void count_part(spw_part part)
+{
+    const census *self = part.subject;
+    for (uint32_t row = part.index * SNPS_A_PART; row < end_of_part(part, self->calls->rows); row++)
+        self->snps[row] = (snp){count_alleles(self->calls, row), row};
 }
 
 static bool passes(const snp_filter *filter, allele_count count, size_t people)
@@ -76,14 +105,14 @@ static void sort_snps(spw_host *host, snp_list *list, uint32_t (*key)(snp), size
 static snp_list choose_snps(spw_host *host, const plink_set *set, const snp_filter *filter)
 {
     snp_list chosen = {.snps = spw_alloc(host, set->snps, sizeof(snp))};
+    pass_over_snps(host, count_part, &(census){&set->calls, chosen.snps}, set->snps, set->people);
     size_t candidates = 0;
     for (size_t row = 0; row < set->snps; row++) {
         if (!set->autosomal[row] && !filter->all_chromosomes)
             continue;
         candidates++;
-        allele_count count = count_alleles(&set->calls, row);
-        if (passes(filter, count, set->people))
-            chosen.snps[chosen.count++] = (snp){count, (uint32_t)row};
+        if (passes(filter, chosen.snps[row].alleles, set->people))
+            chosen.snps[chosen.count++] = chosen.snps[row];
     }
     if (candidates == 0)
         spw_refuse(host, "%s: no SNP is on chromosomes 1 to %d; to use others, add %s", set->bim,
@@ -152,28 +181,47 @@ static void give_likelihoods(spw_host *host, const snp_list *chosen, size_t stri
     spw_data(host, "related", related, entries * sizeof *related);
 }
 
+typedef struct {
+    const call_matrix *from;
+    const snp_list *chosen;
+    size_t stripes;
+    uint64_t *calls;
+} transposition;
+
+static void transpose_word(const transposition *self, size_t word)
+{
+    size_t words = words_for(self->chosen->count);
+    size_t apart = call_place(1, words, self->stripes);
+    const uint64_t *rows[TILE] = {0};
+    for (size_t i = 0; i < TILE && word * TILE + i < self->chosen->count; i++)
+        rows[i] = row_of(self->from, self->chosen->snps[word * TILE + i].row);
+    for (size_t group = 0; group < words_for(self->from->columns); group++) {
+        uint64_t tile[TILE];
+        for (size_t i = 0; i < TILE; i++)
+            tile[i] = rows[i] != NULL ? rows[i][group] : ALL_MISSING;
+        transpose_tile(tile);
+        uint64_t *first = self->calls + call_place(group * TILE, words, self->stripes) +
+                          word * (TILE / self->stripes);
+        for (size_t i = 0; i < TILE; i++)
+            first[i * apart] = tile[i];
+    }
+}
+
+static void transpose_part(spw_part part)
+{
+    const transposition *self = part.subject;
+    size_t end = words_for(end_of_part(part, self->chosen->count));
+    for (size_t word = words_for(part.index * SNPS_A_PART); word < end; word++)
+        transpose_word(self, word);
+}
+
 static void give_calls(spw_host *host, const plink_set *set, const snp_list *chosen, size_t stripes)
 {
-    size_t groups = words_for(set->people);
-    size_t words = words_for(chosen->count);
-    size_t apart = call_place(1, words, stripes);
-    uint64_t *calls = spw_alloc(host, groups * words, TILE * sizeof *calls);
-    for (size_t word = 0; word < words; word++) {
-        const uint64_t *rows[TILE] = {0};
-        for (size_t i = 0; i < TILE && word * TILE + i < chosen->count; i++)
-            rows[i] = row_of(&set->calls, chosen->snps[word * TILE + i].row);
-        for (size_t group = 0; group < groups; group++) {
-            uint64_t tile[TILE];
-            for (size_t i = 0; i < TILE; i++)
-                tile[i] = rows[i] != NULL ? rows[i][group] : ALL_MISSING;
-            transpose_tile(tile);
-            uint64_t *first =
-                calls + call_place(group * TILE, words, stripes) + word * (TILE / stripes);
-            for (size_t i = 0; i < TILE; i++)
-                first[i * apart] = tile[i];
-        }
-    }
-    spw_give_data(host, "calls", calls, groups * words * TILE * sizeof *calls);
+    size_t tiles = words_for(set->people) * words_for(chosen->count);
+    transposition self = {&set->calls, chosen, stripes,
+                          spw_alloc(host, tiles, TILE * sizeof *self.calls)};
+    pass_over_snps(host, transpose_part, &self, chosen->count, set->people);
+    spw_give_data(host, "calls", self.calls, tiles * TILE * sizeof *self.calls);
 }
 
 #endif
