@@ -148,6 +148,24 @@ def test_maximum_is_a_largest_clique(spillway, assorted, backend):
     assert witness in cliques
 
 
+@pytest.mark.parametrize("backend", ["auto", "lanes"])
+def test_long_lists_that_share_few_vertices(spillway, backend):
+    """Roots have several words of columns, and a branch concerns few of their rows. Under --keep,
+    steps end early, so that many branches build their own matrices."""
+    edges = random_edges(3, 90, 0.12) + random_edges(4, 10, 0.6, first=90)
+    chance = random.Random(5)
+    edges += [(a, b) for a in range(100) for b in range(100, 190) if chance.random() < 0.25]
+    edges += [(a, b) for a in range(90, 100) for b in range(190) if chance.random() < 0.8]
+    edges += [(a, b) for a in range(90) for b in range(200, 320) if chance.random() < 0.9]
+    edges += [(a, b) for a in range(200, 320) for b in range(90, 93)]
+    cliques = maximal_cliques(edges)
+    path = write_edges(spillway, edges)
+    summary = run(spillway, path, "--backend", backend)
+    assert sizes_of(summary) == collections.Counter(map(len, cliques))
+    run(spillway, path, "--keep", "--backend", backend)
+    assert kept(spillway) == cliques
+
+
 def test_min_size_leaves_out_smaller_cliques(spillway, assorted):
     edges, cliques = assorted
     path = write_edges(spillway, edges)

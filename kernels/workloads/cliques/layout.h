@@ -18,7 +18,7 @@ enum {
     TRIAL_ROWS = 32,
     /* A step that gets this deep, or fills this many times its rows with lists, ends. */
     MOST_DEPTH = 32,
-    LIST_ROOM = 6,
+    LIST_ROOM = 8,
     /* A root is light if it has at most this degree, so that one lane is soon through its lists. */
     LIGHT_DEGREE = 32,
     /* Light roots start in bundles, with one for each lane of a warp. */
@@ -35,7 +35,7 @@ typedef struct {
 
 /* The parts of a step's scratch, in order and in bytes, for bitsets of `words` words. */
 #define NAMES_BYTES(words) (2 * (32 * (size_t)(words) + 1) * sizeof(uint64_t))
-#define FRAMES_BYTES(words) ((MOST_DEPTH + 1) * (3 * (size_t)(words) + 4) * sizeof(uint32_t))
+#define FRAMES_BYTES(words) ((MOST_DEPTH + 1) * (3 * (size_t)(words) + 5) * sizeof(uint32_t))
 #define LISTS_BYTES(rows) (LIST_ROOM * (size_t)(rows) * sizeof(uint16_t))
 #define MATRIX_BYTES(words, rows) (((size_t)(rows) + TRIAL_ROWS) * (words) * sizeof(uint32_t))
 

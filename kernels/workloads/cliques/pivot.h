@@ -5,12 +5,40 @@
 
 #define ROW_BITS 16U
 #define GROUP_WORK 8U /* a vertex in each lane */
+#define NARROWING_WORK 2U
+
+/* Rows with no more words than this in all are surveyed as they are. */
+#define MOST_UNNARROWED_WORDS 256U
 
 typedef struct {
     uint32_t candidates, vertices; /* how many; the second includes the excluded */
     uint32_t pivot;                /* a row */
     bool covered;                  /* an excluded vertex is adjacent to all candidates */
 } survey;
+
+/* Follows the parent's `count` rows with those that are adjacent to the newest member, and moves
+ * the frame's own list behind them. Gives their number. One bit of a row tells, where a survey
+ * reads all its words. */
+SPW_INLINE uint32_t narrow_list(search *self, frame *at, uint32_t count)
+{
+    uint32_t first = at->first;
+    uint32_t newest = at->newest;
+    uint32_t end = first;
+    EACH_GROUP (self, base, count) {
+        uint32_t index = base + spw_lane(self->context);
+        uint32_t row = index < count ? self->lists[first - count + index] : newest;
+        bool is_adjacent = (row_of(self, row)[newest / 32] & bit_of(newest)) != 0;
+        uint32_t place = claim_place(self, is_adjacent, &end);
+        if (is_adjacent)
+            self->lists[place] = (uint16_t)row;
+        self->work += NARROWING_WORK;
+    }
+    spw_barrier(self->context);
+    if (is_first_lane(self))
+        at->first = end;
+    spw_barrier(self->context);
+    return end - first;
+}
 
 /* Lists the vertices of a node, given those of its parent, and finds the pivot. Excluded vertices
  * with no neighbour among the candidates are left out, as no clique below can take them. Sets

@@ -98,6 +98,7 @@ SPW_INLINE bool take_branch(const search *self, frame *parent, frame *child)
     if (is_first_lane(self)) {
         child->node.root = parent->node.root;
         child->size = parent->size + 1;
+        child->newest = column;
         child->first = parent->first + parent->count;
     }
     spw_barrier(self->context);
@@ -147,7 +148,7 @@ SPW_INLINE bool is_spent(const search *self, const path *open)
         return true;
 #endif
     return self->work >= open->share || open->depth == MOST_DEPTH ||
-           top->first + 2 * top->count > LIST_ROOM * self->settings.row_room;
+           top->first + 3 * top->count > LIST_ROOM * self->settings.row_room;
 }
 
 /* Also ends the share if the run wants to pause. */
@@ -211,6 +212,8 @@ SPW_INLINE void search_subgraph(search *self)
     for (bool more = true; more;) {
         frame *at = &self->frames[open.depth];
         uint32_t count = open.depth == 0 ? self->graph.row_count : at[-1].count;
+        if (open.depth > 0 && count * self->graph.words > MOST_UNNARROWED_WORDS)
+            count = narrow_list(self, at, count);
         open.depth += open_node(self, &pool, at, at->first - count, count);
         more = advance(self, &open);
         if (!KEEP)

@@ -20,6 +20,7 @@ typedef struct {
     subproblem node;
     uint32_t branches[WORDS]; /* the candidates that are yet to get a child */
     uint32_t size;            /* of the clique */
+    uint32_t newest;          /* the column that its parent added to the clique */
     uint32_t first, count;    /* in `lists`: the rows of the candidates, then of the excluded */
 } frame;
 
@@ -119,6 +120,13 @@ SPW_INLINE uint32_t bisect(vertex_list list, uint32_t vertex)
             place += span / 2;
     }
     return place;
+}
+
+SPW_INLINE bool are_adjacent(const search *self, uint32_t one, uint32_t other)
+{
+    vertex_list later = later_of(self, one < other ? one : other);
+    uint32_t higher = one < other ? other : one;
+    return later.count > 0 && later.vertices[bisect(later, higher)] == higher;
 }
 
 SPW_INLINE uint32_t *row_of(const search *self, uint32_t row)

@@ -10,6 +10,13 @@
 #define CELLS_A_COLUMN 16U /* at least; few cells then hold two columns */
 #define ONE_COLUMN 0x10000U
 #define NO_COLUMN UINT32_MAX
+#define NO_VERTEX UINT32_MAX
+
+/* Sharing out a list costs the lanes about as much as this many lookups. */
+#define SHARING_LOOKUPS 2U
+
+/* Members that a vertex is tested against before it gets a row. Most items have no more. */
+#define MOST_TESTS 2U
 
 SPW_INLINE uint32_t index_mask(const search *self)
 {
@@ -40,50 +47,101 @@ SPW_INLINE uint32_t column_of(const search *self, uint32_t vertex, uint32_t mask
     return self->graph.columns.vertices[column] == vertex ? column : NO_COLUMN;
 }
 
-/* One lane enters in `row` the columns that are in the later list of `vertex`. If the row is itself
- * a column, each edge goes in both ways. Gives the number of vertices looked up. */
-SPW_INLINE uint32_t fill_row(const search *self, uint32_t root, uint32_t vertex, uint32_t row,
-                             bool is_column)
+/* A later list, and the row that it is entered in. */
+typedef struct {
+    vertex_list later;
+    uint32_t row;
+} row_source;
+
+/* Enters the columns that are among every `stride`-th vertex of the list, from its end down to the
+ * root. If the row is itself a column, each edge goes in both ways. Gives the number looked up. */
+SPW_INLINE uint32_t fill_row(const search *self, row_source source, int32_t stride, bool is_column)
 {
-    vertex_list later = later_of(self, vertex);
+    uint32_t root = self->frames->node.root;
     uint32_t mask = index_mask(self);
-    uint32_t at = later.count;
+    uint32_t lookups = 0;
     uint32_t word = 0;
     uint32_t bits = 0;
-    for (; at > 0 && later.vertices[at - 1] > root; at--) {
-        uint32_t column = column_of(self, later.vertices[at - 1], mask);
+    for (int32_t at = (int32_t)source.later.count - 1; at >= 0 && source.later.vertices[at] > root;
+         at -= stride) {
+        lookups++;
+        uint32_t column = column_of(self, source.later.vertices[at], mask);
         if (column == NO_COLUMN)
             continue;
         if (is_column)
-            spw_atomic_or(&row_of(self, column)[row / 32], bit_of(row));
+            spw_atomic_or(&row_of(self, column)[source.row / 32], bit_of(source.row));
         if (column / 32 != word) {
             if (bits != 0)
-                spw_atomic_or(&row_of(self, row)[word], bits);
+                spw_atomic_or(&row_of(self, source.row)[word], bits);
             word = column / 32;
             bits = 0;
         }
         bits |= bit_of(column);
     }
     if (bits != 0)
-        spw_atomic_or(&row_of(self, row)[word], bits);
-    return later.count - at;
+        spw_atomic_or(&row_of(self, source.row)[word], bits);
+    return lookups;
 }
 
-/* Lanes look up in step, so a group takes as long as its longest list. */
-SPW_INLINE void charge_lookups(search *self, uint32_t lookups)
+/* Fills the rows from `first_row` on, each with the later list of one lane's vertex, if it has one.
+ * Side by side, the lanes take as long as the longest list, so they share out each list in turn
+ * where that is quicker. */
+SPW_INLINE void fill_rows(search *self, uint32_t vertex, uint32_t first_row, bool are_columns)
 {
-    self->work += 2 * spw_reduce_max32(self->context, lookups);
-}
-
-SPW_INLINE void add_later_rows(search *self, uint32_t root)
-{
+    spw_context *context = self->context;
+    uint32_t lane = spw_lane(context);
+    row_source source = {{NULL, 0}, first_row + lane};
+    if (vertex != NO_VERTEX)
+        source.later = later_of(self, vertex);
+    uint32_t length = source.later.count;
+    uint32_t if_shared = length == 0 ? 0 : SHARING_LOOKUPS + length / spw_lanes(context);
+    bool is_shared = spw_reduce_sum32(context, if_shared) < spw_reduce_max32(context, length);
+    uint32_t stride = is_shared ? spw_lanes(context) : 1;
     uint32_t lookups = 0;
-    EACH_LANE (self, word, self->graph.columns.count * self->graph.words)
+    SPW_NO_UNROLL
+    for (uint32_t turns = is_shared ? spw_vote(context, length > 0) : 1; turns != 0;
+         turns &= turns - 1) {
+        if (is_shared) {
+            uint32_t owner = spw_lowest_bit(turns);
+            source.later = later_of(self, (uint32_t)spw_broadcast(context, vertex, owner));
+            source.later.count -= source.later.count < lane ? source.later.count : lane;
+            source.row = first_row + owner;
+        }
+        lookups += fill_row(self, source, (int32_t)stride, are_columns);
+    }
+    self->work += 2 * spw_reduce_max32(context, lookups);
+}
+
+/* False for most vertices that are not adjacent to the whole clique so far, and so need no row. */
+SPW_INLINE bool may_join(const search *self, uint32_t vertex)
+{
+    const frame *at = self->frames;
+    uint32_t tests = at->size - 1 < MOST_TESTS ? at->size - 1 : MOST_TESTS;
+    SPW_NO_UNROLL
+    for (uint32_t word = 0; tests > 0; word++) {
+        SPW_NO_UNROLL
+        for (uint32_t left = at->node.members[word]; left != 0 && tests > 0; left &= left - 1) {
+            uint32_t member = self->graph.columns.vertices[32 * word + spw_lowest_bit(left)];
+            if (member != vertex && !are_adjacent(self, member, vertex))
+                return false;
+            tests--;
+        }
+    }
+    return true;
+}
+
+SPW_INLINE void add_later_rows(search *self, const subproblem *node)
+{
+    vertex_list columns = self->graph.columns;
+    EACH_LANE (self, word, columns.count * self->graph.words)
         self->graph.matrix[word] = 0;
     spw_barrier(self->context);
-    EACH_LANE (self, row, self->graph.columns.count)
-        lookups += fill_row(self, root, self->graph.columns.vertices[row], row, true);
-    charge_lookups(self, lookups);
+    EACH_GROUP (self, base, columns.count) {
+        uint32_t row = base + spw_lane(self->context);
+        bool matters = row < columns.count && ((node->candidates[row / 32] & bit_of(row)) != 0 ||
+                                               (!MAXIMUM && may_join(self, columns.vertices[row])));
+        fill_rows(self, matters ? columns.vertices[row] : NO_VERTEX, base, true);
+    }
     spw_barrier(self->context);
 }
 
@@ -116,17 +174,20 @@ SPW_INLINE bool add_earlier_rows(search *self, const subproblem *node)
     uint32_t trial = self->settings.row_room + spw_lane(self->context);
     EACH_GROUP (self, base, earlier.count) {
         uint32_t index = base + spw_lane(self->context);
-        uint32_t lookups = 0;
-        standing found = {false, 0};
-        if (index < earlier.count) {
+        bool is_tried = index < earlier.count && may_join(self, earlier.vertices[index]);
+        if (is_tried) {
             ALL_WORDS (self, word)
                 row_of(self, trial)[word] = 0;
-            lookups = fill_row(self, node->root, earlier.vertices[index], trial, false);
-            found = standing_of(self, trial, node);
         }
+        spw_barrier(self->context);
+        fill_rows(self, is_tried ? earlier.vertices[index] : NO_VERTEX, self->settings.row_room,
+                  false);
+        spw_barrier(self->context);
+        standing found = {false, 0};
+        if (is_tried)
+            found = standing_of(self, trial, node);
         if (spw_any(self->context, found.joins && found.degree == candidates))
             return false;
-        charge_lookups(self, lookups);
 
         bool matters = found.joins && found.degree > 0;
         uint32_t row_count = graph->row_count;
@@ -149,7 +210,7 @@ SPW_INLINE bool build_matrix(search *self, const subproblem *node)
     index_columns(self);
     if (!MAXIMUM && !add_earlier_rows(self, node))
         return false;
-    add_later_rows(self, node->root);
+    add_later_rows(self, node);
     return true;
 }
 
