@@ -234,6 +234,35 @@ def test_many_terms_of_one_exponent_add_up_exactly(spillway, write_workload, uni
     assert summary["totals"] == {"up": wanted, "down": -wanted}
 
 
+SLOW_SETUP = """
+    #include <spillway.h>
+    #if SPW_HOST
+    #include <unistd.h>
+    SPW_WORKLOAD("Outlasts the wait before a GPU is started.", SPW_FLAG("--refuse", "in the end"));
+    void spw_setup(spw_host *host)
+    {
+        usleep(50000);
+        if (spw_given(host, "--refuse"))
+            spw_refuse(host, "refused after a while");
+        spw_first_count(host, 1000);
+        spw_total(host, "items", SPW_SUM);
+    }
+    #else
+    SPW_ITEM(unit, (uint32_t, nothing));
+    void spw_first(spw_context *context, uint64_t index, unit *item) {}
+    void spw_step(spw_context *context, const unit *item) { spw_add(context, items, 1); }
+    #endif
+"""
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_setup_ends_cleanly_while_the_gpu_is_starting(spillway, write_workload, ranks):
+    path = write_workload(SLOW_SETUP)
+    refused = spillway("run", path, "--refuse", ranks=ranks, status=2)
+    assert "refused after a while" in refused.stderr
+    assert spillway.json("run", path, ranks=ranks)["totals"] == {"items": 1000}
+
+
 LONG_ARRAY = """
     #include <spillway.h>
     #if SPW_HOST

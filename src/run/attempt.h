@@ -7,6 +7,7 @@
 #include "run/progress.h"
 #include "run/run.h"
 #include "run/search.h"
+#include "run/warm_up.h"
 
 typedef struct {
     cluster *ranks;
@@ -20,6 +21,7 @@ typedef struct {
      * `parts` lists the results so far, and the work to be dealt out or last saved. */
     manifest state;
 
+    warm_up warm_up;
     loaded_step step;
     char *prelude; /* of that step, for no device in particular */
     memory_budget budget;

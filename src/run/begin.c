@@ -35,6 +35,7 @@ static bool set_up_new(attempt *self, problem *parsed, failure *error)
 
     run_figures *figures = &state->outcome.figures;
     *figures = (run_figures){.best = INT64_MAX, .fraction_done = -1, .seconds_left = -1};
+    warm_up_begin(&self->warm_up, self->ranks, options);
     TRY(workload_setup(self->workload, &state->problem, &figures->search_seconds, error));
     figures->bound = state->problem.settings.goal.bound;
     totals_init(&state->outcome.totals, &state->problem);
@@ -110,8 +111,12 @@ bool attempt_begin(attempt *self, failure *error)
     const run_options *options = self->options;
     /* Reading the instance may take any time. */
     cluster_set_stall_limit(self->ranks, 0);
-    TRY(cluster_agree(self->ranks, !self->leader || lead_beginning(self, error), "the set-up",
-                      error));
+    if (!self->leader && options->start != START_CONTINUE)
+        warm_up_begin(&self->warm_up, self->ranks, options);
+    bool begun = cluster_agree(self->ranks, !self->leader || lead_beginning(self, error),
+                               "the set-up", error);
+    warm_up_end(&self->warm_up);
+    TRY(begun);
     self->stall_seconds = options->stall_seconds > 0 ? options->stall_seconds : USUAL_STALL_SECONDS;
 
     /* A batch asks once for all its small runs. */

@@ -35,5 +35,7 @@ libspillway_a_SOURCES += \
 	src/run/tuner.c \
 	src/run/tuner.h \
 	src/run/tuning.c \
-	src/run/tuning.h
+	src/run/tuning.h \
+	src/run/warm_up.c \
+	src/run/warm_up.h
 EXTRA_DIST += $(srcdir)/tests/workloads/*.c

@@ -55,6 +55,17 @@ static bool choose_seat(uint32_t node_rank, backend_kind backend, seat *own, fai
     return true;
 }
 
+/* The driver keeps a card started until the process ends. */
+void placement_start_gpu(uint32_t node_rank)
+{
+    seat own = {0};
+    failure ignored = {0};
+    device *opened = NULL;
+    if (choose_seat(node_rank, BACKEND_GPU, &own, &ignored) &&
+        device_open_gpu(&own.identity, 1, &opened, &ignored))
+        device_close(opened);
+}
+
 static int compare_devices(const void *left, const void *right)
 {
     const seat *a = left;

@@ -14,6 +14,10 @@ CHECKED bool placement_survey(cluster *ranks, backend_kind backend, rank_place *
 CHECKED bool placement_open(cluster *ranks, const run_options *options, device **opened,
                             memory_budget *budget, failure *error);
 
+/* Not collective. Starts the GPU that placement_open would choose, if any, so that it opens soon.
+ */
+void placement_start_gpu(uint32_t node_rank);
+
 /* Not collective. */
 step_target placement_target(const device *processor, const problem *source,
                              const step_tuning *tuning);
