@@ -11,7 +11,6 @@ import numpy as np
 from common import BenchError, output_of, timed
 
 NAMES = ["n_queens", "pbb", "mce-gpu", "NGSremix"]
-LARGE_GRAPH_BYTES = 10**7
 
 
 def field(pattern, printed):
@@ -50,25 +49,29 @@ def pbb(binary, instance, bound):
     return float(field(r"\bWalltime :\s*([\d.]+)", printed)), "Not improved" in printed
 
 
-def mce_gpu(binary, graph):
-    """Leaves out sorting the edges and building adjacency lists, which Spillway's time includes."""
+def run_mce_gpu(binary, graph, level, induced):
+    """The seconds of the whole process, from its own binary form of the graph, and its output."""
     converted = Path(f"{graph.stem}.bel")
     if not converted.exists():
         output_of(binary, "-m", "convert", "-g", graph, "-r", converted)
+    settings = ["-d", 0, "-p", level, "-i", induced, "-w", "wl"]
+    # Otherwise its times include loading each kernel.
+    environment = {"LC_ALL": "C", "CUDA_MODULE_LOADING": "EAGER"}
+    return timed(binary, "-m", "mce", "-g", converted, *settings, environment=environment)
+
+
+def mce_gpu(binary, graph, is_dense):
+    """Leaves out sorting the edges, building adjacency lists and copying them to the GPU, which
+    Spillway's time includes."""
 
     def search(level, induced):
-        settings = ["-d", 0, "-p", level, "-i", induced, "-w", "wl"]
-        printed = output_of(
-            binary, "-m", "mce", "-g", converted, *settings, environment={"LC_ALL": "C"}
-        )
+        _, printed = run_mce_gpu(binary, graph, level, induced)
         stages = ["ordering time:", "Recreation time:", "count time"]
         seconds = sum(float(field(rf"{stage} ([\d.]+)", printed)) for stage in stages)
         return seconds, int(field(r"Found (\d+)", printed))
 
     # Which level of the tree to deal out, and which subgraphs to build, depends on the graph.
-    if graph.stat().st_size > LARGE_GRAPH_BYTES:
-        return min(search("l1", "p"), search("l1", "px"))
-    return min(search("l1", "px"), search("l2", "px"))
+    return min(search("l1", "px"), search("l2", "px") if is_dense else search("l1", "p"))
 
 
 def ngsremix(binary, prefix, people, threads):

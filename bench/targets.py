@@ -13,6 +13,7 @@ from cases import Case, proof, speed_up, verdict, within
 from common import build_cuda, expect, median_of, median_search, output_of, run, run_script, search
 
 NONE_BETTER = (None, True)
+CLIQUE_TARGETS = {"dense": 10, "sparse": 2}
 
 
 def queens(settings, side):
@@ -64,19 +65,20 @@ def from_no_bound(settings):
     yield f"median {median:.4f} s; slowest {slowest}, {within(times[slowest], 1)}"
 
 
-def count_cliques(settings, graph, wanted, target):
+def count_cliques(settings, graph, wanted, kind):
     """With no `wanted`, only the peer checks the answer."""
     ours, summary = median_search(settings.repeats, "cliques", graph)
     found = summary["totals"]["cliques"]
     expect("cliques", found, wanted or found)
-    line = settings.against("mce-gpu", ours, found, lambda peer: peers.mce_gpu(peer, graph), target)
+    measure = functools.partial(peers.mce_gpu, graph=graph, is_dense=kind == "dense")
+    line = settings.against("mce-gpu", ours, found, measure, CLIQUE_TARGETS[kind])
     return line if wanted or "mce-gpu" in settings.peers else f"{line}, so {found} is unchecked"
 
 
-def cliques(settings, path, target):
+def cliques(settings, path, kind):
     graph = settings.data / path
     known = settings.reference("cliques/expected.tsv", graph.stem).get("maximal_cliques", 0)
-    yield count_cliques(settings, graph, int(known), target)
+    yield count_cliques(settings, graph, int(known), kind)
 
 
 def moon_moser(settings):
@@ -85,7 +87,7 @@ def moon_moser(settings):
     graph = Path("moon-moser.txt")
     pairs = itertools.combinations(range(3 * triples), 2)
     graph.write_text("".join(f"{a} {b}\n" for a, b in pairs if a // 3 != b // 3))
-    yield count_cliques(settings, graph, 3**triples, 10)
+    yield count_cliques(settings, graph, 3**triples, "dense")
 
 
 def time_tree(settings, tree):
@@ -164,11 +166,11 @@ CASES = [
     Case("flowshop/geometric-mean", mean_of_proofs),
     Case("flowshop/ta001-ta050", from_no_bound),
     SlowCase("flowshop/ta056", long_proof),
-    Case("cliques/brock200_1", cliques, ("bench/brock200_1.txt", 10)),
-    Case("cliques/ego-Facebook", cliques, ("bench/ego-Facebook.txt", 10)),
+    Case("cliques/brock200_1", cliques, ("bench/brock200_1.txt", "dense")),
+    Case("cliques/ego-Facebook", cliques, ("bench/ego-Facebook.txt", "dense")),
     Case("cliques/moon-moser", moon_moser),
-    Case("cliques/wiki-Vote", cliques, ("cliques/wiki-Vote.txt", 2)),
-    Case("cliques/biogrid-yeast", cliques, ("bench/biogrid-yeast.txt", 2)),
+    Case("cliques/wiki-Vote", cliques, ("cliques/wiki-Vote.txt", "sparse")),
+    Case("cliques/biogrid-yeast", cliques, ("bench/biogrid-yeast.txt", "sparse")),
     Case("uts/T1XXL", bushy_tree),
     Case("uts/T3XXL", binomial_tree),
     Case("uts/T3L", thin_tree),

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from cases import Case, proof
 from common import HERE, MPIRUN, PROGRAM, expect, resume, run, run_script, search, timed
+from peers import run_mce_gpu
 from targets import count_cliques, optimum
 
 EDGES = 10_000_000  # of each large graph, with repeats
@@ -68,20 +69,52 @@ def write_clustered_graph(path):
     write_graph(path, ends, vertices)
 
 
-def large_graph(settings, write):
+def write_road_graph(path):
+    """A grid of 1,500 by 1,500 with gaps and a few diagonals, which has 3.3 million edges."""
+    side = 1500
+    chance = np.random.default_rng(1)
+    corners = np.arange(side * side - side - 1)
+    ends = []
+    for reach, share in ((1, 0.7), (side, 0.7), (side + 1, 0.08)):
+        starts = corners[chance.random(len(corners)) < share]
+        ends.append(np.column_stack([starts, starts + reach]))
+    write_graph(path, np.concatenate(ends).ravel(), side * side)
+
+
+def write_random_graph(path, vertices, density):
+    joined = np.random.default_rng(1).random((vertices, vertices), np.float32) < density
+    write_graph(path, np.argwhere(np.triu(joined, 1)).ravel(), vertices)
+
+
+def generated_graph(settings, kind, write, *sizes):
     graph = Path("graph.txt")
-    write(graph)
-    yield count_cliques(settings, graph, None, 2)
+    write(graph, *sizes)
+    yield count_cliques(settings, graph, None, kind)
     whole = run("cliques", graph)["seconds"]["wall"]
-    yield f"{whole:.2f} s for the process, which reads {graph.stat().st_size / 1e6:.0f} MB"
+    line = f"{whole:.2f} s for the process, which reads {graph.stat().st_size / 1e6:.0f} MB"
+    if "mce-gpu" in settings.peers:
+        line += f"; mce-gpu {run_mce_gpu(settings.peers['mce-gpu'], graph, 'l1', 'p')[0]:.2f} s"
+    yield line
 
 
 def sparse_graph(settings):
-    return large_graph(settings, write_power_law_graph)
+    return generated_graph(settings, "sparse", write_power_law_graph)
 
 
 def clustered_graph(settings):
-    return large_graph(settings, write_clustered_graph)
+    return generated_graph(settings, "sparse", write_clustered_graph)
+
+
+def road_graph(settings):
+    return generated_graph(settings, "sparse", write_road_graph)
+
+
+def sparse_random_graph(settings):
+    return generated_graph(settings, "sparse", write_random_graph, 10_000, 0.03)
+
+
+def dense_random_graph(settings):
+    return generated_graph(settings, "dense", write_random_graph, 1000, 0.3)
 
 
 def few_people(settings):
@@ -161,6 +194,9 @@ CASES = [
         many_jobs,
         sparse_graph,
         clustered_graph,
+        road_graph,
+        sparse_random_graph,
+        dense_random_graph,
         few_people,
         keeping,
         results,
