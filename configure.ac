@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Spillway], [0.2.1], [], [spillway])
+AC_INIT([Spillway], [0.3.0], [], [spillway])
 AC_CONFIG_SRCDIR([kernels/spillway.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
