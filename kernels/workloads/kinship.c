@@ -12,6 +12,7 @@
 #if SPW_HOST
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "kinship/plink.h"
 #include "kinship/prepare.h"
@@ -24,10 +25,17 @@ SPW_WORKLOAD("Estimates by maximum likelihood how each pair of people in a PLINK
              SPW_FLAG("--all-chromosomes", "use SNPs outside chromosomes 1 to 22 too"),
              SPW_REAL("--min-kinship", 0, 0, 0.5, "store only pairs with at least this kinship"));
 
-/* A warp is the quicker up to about this many people, if each lane has a few words. Its lanes read
- * different rows of the tables, so with pairs enough for all threads it is several times slower. */
-#define MOST_STRIPED_PEOPLE 240U
+/* A warp is the quicker if each lane has a few words, and up to about this many people for the
+ * fourth root of the SNPs. Its lanes read several rows of the tables at once, and the more SNPs
+ * there are, the fewer. */
 #define LEAST_STRIPED_SNPS 2048U
+#define STRIPED_PEOPLE_A_ROOT 40
+
+static uint32_t choose_stripes(size_t people, size_t snps)
+{
+    bool is_small = (double)people <= STRIPED_PEOPLE_A_ROOT * sqrt(sqrt((double)snps));
+    return is_small && snps >= LEAST_STRIPED_SNPS ? TILE : 1;
+}
 
 static void label_people(spw_host *host, const plink_set *set)
 {
@@ -43,8 +51,7 @@ void spw_setup(spw_host *host)
                          .most_missing = spw_real(host, "--missing-rate"),
                          .all_chromosomes = spw_given(host, "--all-chromosomes")};
     snp_list chosen = choose_snps(host, &set, &filter);
-    bool striped = set.people <= MOST_STRIPED_PEOPLE && chosen.count >= LEAST_STRIPED_SNPS;
-    uint32_t stripes = striped ? TILE : 1;
+    uint32_t stripes = choose_stripes(set.people, chosen.count);
     spw_constant(host, "STRIPES", stripes);
     give_likelihoods(host, &chosen, stripes);
     give_calls(host, &set, &chosen, stripes);
@@ -52,7 +59,7 @@ void spw_setup(spw_host *host)
 
     panel sizes = {.people = (uint32_t)set.people,
                    .snps = (uint32_t)chosen.count,
-                   .words = (uint32_t)words_for(chosen.count),
+                   .words = (uint32_t)words_in_stripes(chosen.count, stripes),
                    .snps_in_file = (uint32_t)set.snps,
                    .least_kinship = spw_real(host, "--min-kinship")};
     spw_data(host, "panel", &sizes, sizeof sizes);

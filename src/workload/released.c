@@ -24,7 +24,7 @@ static const char *const digests[] = {
     "e5bc6ea53eef1c94bee9ead6e216659e6cdd64ad8e52dc70789abebf36d856d4",
     /* 0.3.0 */
     "8effd9b87872a9a2abbc2d7e34642c7c3164465b5de1399c4a8522c931b0b0e2",
-    "12256853e006c1e1356780e560751a40b35e4fa3a3aa0ce75573ef1ef654032c",
+    "dc1605257105dccacd660ded56ae4c518579e555a98b2aac428869405b01d7db",
 };
 
 /* The name, the length and the text of each file, with a line break after the first two. */

@@ -170,30 +170,54 @@ SPW_INLINE void count_matches(evaluation *result, uint64_t first, uint64_t secon
     result->opposite += spw_popcount64(called & changed & changed >> 1U);
 }
 
-SPW_INLINE evaluation evaluate_stripe(spw_context *context, uint32_t person1, uint32_t person2,
-                                      sharing k, uint32_t stripe)
+/* One stripe's part of a pass, so far. */
+typedef struct {
+    evaluation result;
+    product p;
+} stripe_pass;
+
+SPW_INLINE void multiply_word(spw_context *context, stripe_pass *pass, size_t word, uint64_t first,
+                              uint64_t second)
+{
+    const row_quad *rows = spw_data_of(context, row_quad, rows) + quad_place(word, STRIPES);
+    uint64_t missing = MISSING_IN(first) | MISSING_IN(second);
+    count_matches(&pass->result, first, second, missing);
+    SPW_UNROLL
+    for (size_t half = 0; half < 2; half++)
+        multiply_block(context, &pass->p, pass->result.at, rows + half * QUADS_A_WORD / 2 * STRIPES,
+                       (uint32_t)(first >> 32 * half), (uint32_t)(second >> 32 * half),
+                       (uint32_t)(missing >> 32 * half));
+}
+
+/* The stripes that are this lane's. On a GPU that is one, and the compiler sees no loop. */
+#define EACH_STRIPE(context, own, stripe)                                                          \
+    for (uint32_t own = 0, stripe = spw_lane(context); own * spw_lanes(context) < STRIPES;         \
+         own++, stripe += spw_lanes(context))
+
+/* A lane with several stripes takes a word of each in turn, while their rows are in the cache. */
+SPW_INLINE void evaluate_stripes(spw_context *context, uint32_t person1, uint32_t person2,
+                                 sharing k, evaluation *results)
 {
     uint32_t words = spw_data_of(context, panel, panel)->words;
     const uint64_t *calls = spw_data_of(context, uint64_t, calls);
     const uint64_t *calls1 = calls + call_place(person1, words, STRIPES);
     const uint64_t *calls2 = calls + call_place(person2, words, STRIPES);
-    evaluation result = {k, 0, {0, 0}, {0, 0, 0}, 0, 0, 0};
-    product p = {1, {0, 0}, {0, 0, 0}, 0};
+    const stripe_pass start = {{k, 0, {0, 0}, {0, 0, 0}, 0, 0, 0}, {1, {0, 0}, {0, 0, 0}, 0}};
+    stripe_pass passes[STRIPES];
+    EACH_STRIPE (context, own, stripe)
+        passes[own] = start;
     SPW_NO_UNROLL
-    for (size_t word = stripe; word < words; word += STRIPES) {
-        const row_quad *rows = spw_data_of(context, row_quad, rows) + quad_place(word, STRIPES);
-        uint64_t first = calls1[word * (TILE / STRIPES)];
-        uint64_t second = calls2[word * (TILE / STRIPES)];
-        uint64_t missing = MISSING_IN(first) | MISSING_IN(second);
-        count_matches(&result, first, second, missing);
-        SPW_UNROLL
-        for (size_t half = 0; half < 2; half++)
-            multiply_block(context, &p, k, rows + half * QUADS_A_WORD / 2 * STRIPES,
-                           (uint32_t)(first >> 32 * half), (uint32_t)(second >> 32 * half),
-                           (uint32_t)(missing >> 32 * half));
+    for (size_t base = 0; base < words; base += STRIPES) {
+        EACH_STRIPE (context, own, stripe) {
+            size_t word = base + stripe;
+            multiply_word(context, &passes[own], word, calls1[word * (TILE / STRIPES)],
+                          calls2[word * (TILE / STRIPES)]);
+        }
     }
-    take_logarithm(p, &result);
-    return result;
+    EACH_STRIPE (context, own, stripe) {
+        take_logarithm(passes[own].p, &passes[own].result);
+        results[stripe] = passes[own].result;
+    }
 }
 
 SPW_INLINE void add_stripe(evaluation *sum, const evaluation *stripe)
@@ -212,14 +236,15 @@ SPW_INLINE void add_stripe(evaluation *sum, const evaluation *stripe)
 /* The stripes are added in one order, however many lanes have shared them. */
 SPW_INLINE evaluation evaluate(spw_context *context, uint32_t person1, uint32_t person2, sharing k)
 {
-    if (STRIPES == 1)
-        return evaluate_stripe(context, person1, person2, k, 0);
+    evaluation sum;
+    if (STRIPES == 1) {
+        evaluate_stripes(context, person1, person2, k, &sum);
+        return sum;
+    }
     evaluation *stripes = (evaluation *)spw_shared(context);
-    SPW_NO_UNROLL
-    for (uint32_t stripe = spw_lane(context); stripe < STRIPES; stripe += spw_lanes(context))
-        stripes[stripe] = evaluate_stripe(context, person1, person2, k, stripe);
+    evaluate_stripes(context, person1, person2, k, stripes);
     spw_barrier(context);
-    evaluation sum = stripes[0];
+    sum = stripes[0];
     SPW_NO_UNROLL
     for (uint32_t stripe = 1; stripe < STRIPES; stripe++)
         add_stripe(&sum, &stripes[stripe]);

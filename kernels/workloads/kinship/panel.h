@@ -7,8 +7,9 @@
  *   unrelated  double [][PATTERNS]: the probability of each pattern with no allele shared
  *   related    excess [][PATTERNS]
  *
- * The words are dealt in turn into `stripes`. With one, neighbouring lanes have neighbouring
- * people, and with TILE, neighbouring words. What they read at once lies side by side. */
+ * The SNPs are dealt in turn into `stripes`, and so are the words. With one, neighbouring lanes
+ * have neighbouring people, and with TILE, neighbouring SNPs, which often share a row. What they
+ * read at once lies side by side. */
 #ifndef KINSHIP_PANEL_H
 #define KINSHIP_PANEL_H
 

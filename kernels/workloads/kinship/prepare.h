@@ -4,8 +4,8 @@
 
 #include "plink.h"
 
-/* The passes over all calls take this many SNPs at a time, and a thread for each so many calls. */
-#define SNPS_A_PART 1024U
+/* A pass over all calls takes a word of each stripe at a time. */
+#define SNPS_A_PART (TILE * TILE)
 #define CALLS_A_THREAD 2000000U
 
 typedef struct {
@@ -151,6 +151,12 @@ static void fill_row(allele_count count, double *unrelated, excess *related)
     }
 }
 
+/* Every stripe has as many words as the first. */
+static size_t words_in_stripes(size_t snps, size_t stripes)
+{
+    return words_for((snps + stripes - 1) / stripes) * stripes;
+}
+
 static bool starts_row(const snp_list *chosen, size_t i)
 {
     return i == 0 || memcmp(&chosen->snps[i].alleles, &chosen->snps[i - 1].alleles,
@@ -162,19 +168,21 @@ static void give_likelihoods(spw_host *host, const snp_list *chosen, size_t stri
     size_t entries = 0;
     for (size_t i = 0; i < chosen->count; i++)
         entries += starts_row(chosen, i) ? PATTERNS : 0;
-    size_t quads = (words_for(chosen->count) + stripes - 1) / stripes * stripes * QUADS_A_WORD;
+    size_t quads = words_in_stripes(chosen->count, stripes) * QUADS_A_WORD;
     row_quad *rows = spw_alloc(host, quads, sizeof *rows);
     double *unrelated = spw_alloc(host, entries, sizeof *unrelated);
     excess *related = spw_alloc(host, entries, sizeof *related);
 
     uint32_t filled = 0;
-    for (size_t i = 0; i < chosen->count; i++) {
-        if (starts_row(chosen, i)) {
-            fill_row(chosen->snps[i].alleles, unrelated + filled, related + filled);
-            filled += PATTERNS;
+    for (size_t i = 0, turn = 0; i < chosen->count; turn++) {
+        row_quad *quad = rows + turn / QUAD * stripes;
+        for (size_t stripe = 0; stripe < stripes && i < chosen->count; stripe++, i++) {
+            if (starts_row(chosen, i)) {
+                fill_row(chosen->snps[i].alleles, unrelated + filled, related + filled);
+                filled += PATTERNS;
+            }
+            quad[stripe].start[turn % QUAD] = filled - PATTERNS;
         }
-        size_t quad = quad_place(i / TILE, stripes) + i % TILE / QUAD * stripes;
-        rows[quad].start[i % QUAD] = filled - PATTERNS;
     }
     spw_give_data(host, "rows", rows, quads * sizeof *rows);
     spw_data(host, "unrelated", unrelated, entries * sizeof *unrelated);
@@ -190,11 +198,12 @@ typedef struct {
 
 static void transpose_word(const transposition *self, size_t word)
 {
-    size_t words = words_for(self->chosen->count);
+    size_t words = words_in_stripes(self->chosen->count, self->stripes);
     size_t apart = call_place(1, words, self->stripes);
+    size_t next = word / self->stripes * TILE * self->stripes + word % self->stripes;
     const uint64_t *rows[TILE] = {0};
-    for (size_t i = 0; i < TILE && word * TILE + i < self->chosen->count; i++)
-        rows[i] = row_of(self->from, self->chosen->snps[word * TILE + i].row);
+    for (size_t i = 0; i < TILE && next < self->chosen->count; i++, next += self->stripes)
+        rows[i] = row_of(self->from, self->chosen->snps[next].row);
     for (size_t group = 0; group < words_for(self->from->columns); group++) {
         uint64_t tile[TILE];
         for (size_t i = 0; i < TILE; i++)
@@ -210,14 +219,14 @@ static void transpose_word(const transposition *self, size_t word)
 static void transpose_part(spw_part part)
 {
     const transposition *self = part.subject;
-    size_t end = words_for(end_of_part(part, self->chosen->count));
+    size_t end = words_in_stripes(end_of_part(part, self->chosen->count), self->stripes);
     for (size_t word = words_for(part.index * SNPS_A_PART); word < end; word++)
         transpose_word(self, word);
 }
 
 static void give_calls(spw_host *host, const plink_set *set, const snp_list *chosen, size_t stripes)
 {
-    size_t tiles = words_for(set->people) * words_for(chosen->count);
+    size_t tiles = words_for(set->people) * words_in_stripes(chosen->count, stripes);
     transposition self = {&set->calls, chosen, stripes,
                           spw_alloc(host, tiles, TILE * sizeof *self.calls)};
     pass_over_snps(host, transpose_part, &self, chosen->count, set->people);
