@@ -203,8 +203,8 @@ typedef struct {
 uint32_t spw_threads(spw_host *host);
 
 /* Calls `pass` for each index below `count`, on up to `threads` threads, and waits for them all.
- * Parts start in the order of their indices. A pass must call nothing that takes a host or a file.
- */
+ * Parts start in the order of their indices. Of the functions above, a pass may call only
+ * spw_refuse; if several parts do, the first in order is heard. */
 void spw_parallel(spw_host *host, void (*pass)(spw_part part), void *subject, uint32_t count,
                   uint32_t threads);
 

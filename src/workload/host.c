@@ -33,6 +33,7 @@ void spw_refuse(spw_host *host, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    host_refuse_part(message);
     error_set(host->error, STATUS_USAGE, "%s", message);
     longjmp(host->refused, 1);
 }

@@ -48,6 +48,9 @@ _Noreturn void host_misuse(spw_host *host, const char *call, const char *format,
 /* Takes memory of spw_alloc out of the host's care, for the caller to free. */
 void host_disown(spw_host *host, void *memory, const char *call);
 
+/* Within a pass of spw_parallel, ends that part and leaves the refusal for later. Else returns. */
+void host_refuse_part(const char *message);
+
 void host_close_pool(spw_host *host);
 
 /* The bytes that a table of this size takes among the others. */

@@ -17,7 +17,19 @@ struct host_pool {
     uint32_t count;
     _Atomic uint64_t parts_taken;
     _Atomic uint32_t threads_joined;
+
+    pthread_mutex_t lock;
+    uint32_t refusing_part; /* the first in order, so the same for any number of threads */
+    char *refusal;
 };
+
+typedef struct {
+    host_pool *pool;
+    uint32_t index;
+    jmp_buf refused;
+} running_part;
+
+static _Thread_local running_part *own_part;
 
 uint32_t spw_threads(spw_host *host)
 {
@@ -25,11 +37,36 @@ uint32_t spw_threads(spw_host *host)
     return LESSER(machine_cores().count, SPW_MOST_THREADS);
 }
 
+void host_refuse_part(const char *message)
+{
+    if (own_part == NULL)
+        return;
+    host_pool *self = own_part->pool;
+    self->parts_taken = self->count;
+    pthread_mutex_lock(&self->lock);
+    if (self->refusal == NULL || own_part->index < self->refusing_part) {
+        free(self->refusal);
+        self->refusal = alloc_format("%s", message);
+        self->refusing_part = own_part->index;
+    }
+    pthread_mutex_unlock(&self->lock);
+    longjmp(own_part->refused, 1);
+}
+
+static void run_part(host_pool *self, uint32_t index, uint32_t thread)
+{
+    running_part running = {.pool = self, .index = index};
+    own_part = &running;
+    if (setjmp(running.refused) == 0)
+        self->pass((spw_part){self->subject, index, self->count, thread});
+    own_part = NULL;
+}
+
 static void take_parts(host_pool *self)
 {
     uint32_t thread = self->threads_joined++;
     for (uint64_t index = self->parts_taken++; index < self->count; index = self->parts_taken++)
-        self->pass((spw_part){self->subject, (uint32_t)index, self->count, thread});
+        run_part(self, (uint32_t)index, thread);
 }
 
 /* A signal ends the wait early. */
@@ -54,6 +91,7 @@ static host_pool *open_pool(void)
     host_pool *self = alloc_zeroed(1, sizeof *self);
     sem_init(&self->called, 0, 0);
     sem_init(&self->finished, 0, 0);
+    pthread_mutex_init(&self->lock, NULL);
     return self;
 }
 
@@ -71,6 +109,8 @@ void spw_parallel(spw_host *host, void (*pass)(spw_part part), void *subject, ui
 {
     if (threads == 0 || threads > SPW_MOST_THREADS)
         host_misuse(host, __func__, "it takes 1 to %u threads, not %u", SPW_MOST_THREADS, threads);
+    if (own_part != NULL)
+        host_misuse(host, __func__, "a pass cannot call it");
     if (count == 0)
         return;
     if (host->pool == NULL)
@@ -88,6 +128,8 @@ void spw_parallel(spw_host *host, void (*pass)(spw_part part), void *subject, ui
     take_parts(self);
     for (uint32_t i = 0; i < helpers; i++)
         await(&self->finished);
+    if (self->refusal != NULL)
+        spw_refuse(host, "%s", self->refusal);
 }
 
 void host_close_pool(spw_host *host)
@@ -102,6 +144,8 @@ void host_close_pool(spw_host *host)
         pthread_join(self->helpers[i], NULL);
     sem_destroy(&self->called);
     sem_destroy(&self->finished);
+    pthread_mutex_destroy(&self->lock);
+    free(self->refusal);
     free(self);
     host->pool = NULL;
 }

@@ -23,7 +23,7 @@ static const char *const digests[] = {
     /* 0.2.1 */
     "e5bc6ea53eef1c94bee9ead6e216659e6cdd64ad8e52dc70789abebf36d856d4",
     /* 0.3.0 */
-    "8effd9b87872a9a2abbc2d7e34642c7c3164465b5de1399c4a8522c931b0b0e2",
+    "0e3c7d5abcf6464b9f01d285713077ad357fa9086e7b3cbdd5a61e94b1db9298",
     "dc1605257105dccacd660ded56ae4c518579e555a98b2aac428869405b01d7db",
 };
 

@@ -169,6 +169,31 @@ static void each_part_runs_once(void **state)
     assert_refused(run_parts_then_refuse, NULL, "with helpers waiting");
 }
 
+static void refuse_from_part_7(spw_part part)
+{
+    for (uint32_t wait = part.index; wait < 20; wait++)
+        sched_yield();
+    if (part.index >= 7)
+        spw_refuse(part.subject, "part %u refused", part.index);
+}
+
+static void run_refusing_parts(spw_host *host, void *threads)
+{
+    spw_parallel(host, refuse_from_part_7, host, PARTS, *(uint32_t *)threads);
+}
+
+static void the_first_refusing_part_is_heard(void **state)
+{
+    (void)state;
+    for (uint32_t threads = 1; threads <= SPW_MOST_THREADS; threads++)
+        assert_refused(run_refusing_parts, &threads, "part 7 refused");
+}
+
+static void nest_parts(spw_part part)
+{
+    spw_parallel(part.subject, nest_parts, part.subject, 1, 1);
+}
+
 /* Returns only if the other parts run at the same time. */
 static void meet_other_parts(spw_part part)
 {
@@ -274,6 +299,7 @@ static void the_prelude_follows_the_description(void **state)
     EACH(overflow, spw_alloc(host, SIZE_MAX, 2), "not enough host memory")                         \
     EACH(huge, spw_resize(host, spw_alloc(host, 1, 1), GIB, GIB), "not enough host memory")        \
     EACH(no_threads, spw_parallel(host, record_part, NULL, 1, 0), "1 to 16 threads, not 0")        \
+    EACH(nested, spw_parallel(host, nest_parts, host, 4, 4), "a pass cannot call it")              \
     EACH(foreign, spw_give_data(host, "d", host, 1), "not from spw_alloc")
 
 #define DEFINE(name, code, message)                                                                \
@@ -305,6 +331,7 @@ int main(void)
         cmocka_unit_test(the_prelude_follows_the_description),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(each_part_runs_once),
+        cmocka_unit_test(the_first_refusing_part_is_heard),
         cmocka_unit_test(parts_run_side_by_side),
         IN_SCRATCH_FOLDER(every_line_ending_is_taken),
         IN_SCRATCH_FOLDER(lines_cross_the_reads),
