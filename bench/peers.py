@@ -12,6 +12,9 @@ from common import BenchError, output_of, timed
 
 NAMES = ["n_queens", "pbb", "mce-gpu", "NGSremix"]
 
+# Which level of the tree to deal out, and which subgraphs to build, for each kind of graph.
+MCE_GPU_SETTINGS = {"dense": [("l2", "px"), ("l1", "px")], "sparse": [("l1", "p"), ("l1", "px")]}
+
 
 def field(pattern, printed):
     match = re.search(pattern, printed)
@@ -49,29 +52,32 @@ def pbb(binary, instance, bound):
     return float(field(r"\bWalltime :\s*([\d.]+)", printed)), "Not improved" in printed
 
 
-def run_mce_gpu(binary, graph, level, induced):
+def run_mce_gpu(binary, graph, level, induced, loading):
     """The seconds of the whole process, from its own binary form of the graph, and its output."""
     converted = Path(f"{graph.stem}.bel")
     if not converted.exists():
         output_of(binary, "-m", "convert", "-g", graph, "-r", converted)
     settings = ["-d", 0, "-p", level, "-i", induced, "-w", "wl"]
-    # Otherwise its times include loading each kernel.
-    environment = {"LC_ALL": "C", "CUDA_MODULE_LOADING": "EAGER"}
+    environment = {"LC_ALL": "C", "CUDA_MODULE_LOADING": loading}
     return timed(binary, "-m", "mce", "-g", converted, *settings, environment=environment)
 
 
-def mce_gpu(binary, graph, is_dense):
+def mce_gpu(binary, graph, kind):
     """Leaves out sorting the edges, building adjacency lists and copying them to the GPU, which
     Spillway's time includes."""
 
     def search(level, induced):
-        _, printed = run_mce_gpu(binary, graph, level, induced)
+        # Otherwise its stages would include loading their kernels.
+        _, printed = run_mce_gpu(binary, graph, level, induced, "EAGER")
         stages = ["ordering time:", "Recreation time:", "count time"]
         seconds = sum(float(field(rf"{stage} ([\d.]+)", printed)) for stage in stages)
         return seconds, int(field(r"Found (\d+)", printed))
 
-    # Which level of the tree to deal out, and which subgraphs to build, depends on the graph.
-    return min(search("l1", "px"), search("l2", "px") if is_dense else search("l1", "p"))
+    return min(search(*settings) for settings in MCE_GPU_SETTINGS[kind])
+
+
+def mce_gpu_process(binary, graph, kind):
+    return run_mce_gpu(binary, graph, *MCE_GPU_SETTINGS[kind][0], "LAZY")[0]
 
 
 def ngsremix(binary, prefix, people, threads):

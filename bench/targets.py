@@ -70,7 +70,7 @@ def count_cliques(settings, graph, wanted, kind):
     ours, summary = median_search(settings.repeats, "cliques", graph)
     found = summary["totals"]["cliques"]
     expect("cliques", found, wanted or found)
-    measure = functools.partial(peers.mce_gpu, graph=graph, is_dense=kind == "dense")
+    measure = functools.partial(peers.mce_gpu, graph=graph, kind=kind)
     line = settings.against("mce-gpu", ours, found, measure, CLIQUE_TARGETS[kind])
     return line if wanted or "mce-gpu" in settings.peers else f"{line}, so {found} is unchecked"
 

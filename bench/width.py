@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from cases import Case, proof
 from common import HERE, MPIRUN, PROGRAM, expect, resume, run, run_script, search, timed
-from peers import run_mce_gpu
+from peers import mce_gpu_process
 from targets import count_cliques, optimum
 
 EDGES = 10_000_000  # of each large graph, with repeats
@@ -93,7 +93,7 @@ def generated_graph(settings, kind, write, *sizes):
     whole = run("cliques", graph)["seconds"]["wall"]
     line = f"{whole:.2f} s for the process, which reads {graph.stat().st_size / 1e6:.0f} MB"
     if "mce-gpu" in settings.peers:
-        line += f"; mce-gpu {run_mce_gpu(settings.peers['mce-gpu'], graph, 'l1', 'p')[0]:.2f} s"
+        line += f"; mce-gpu {mce_gpu_process(settings.peers['mce-gpu'], graph, kind):.2f} s"
     yield line
 
 
