@@ -17,6 +17,7 @@
 
 /* Members that a vertex is tested against before it gets a row. Most items have no more. */
 #define MOST_TESTS 2U
+#define TEST_WORK 8U /* a vertex in each lane */
 
 SPW_INLINE uint32_t index_mask(const search *self)
 {
@@ -112,11 +113,17 @@ SPW_INLINE void fill_rows(search *self, uint32_t vertex, uint32_t first_row, boo
     self->work += 2 * spw_reduce_max32(context, lookups);
 }
 
+SPW_INLINE uint32_t count_tests(const search *self)
+{
+    uint32_t members = self->frames->size - 1;
+    return members < MOST_TESTS ? members : MOST_TESTS;
+}
+
 /* False for most vertices that are not adjacent to the whole clique so far, and so need no row. */
 SPW_INLINE bool may_join(const search *self, uint32_t vertex)
 {
     const frame *at = self->frames;
-    uint32_t tests = at->size - 1 < MOST_TESTS ? at->size - 1 : MOST_TESTS;
+    uint32_t tests = count_tests(self);
     SPW_NO_UNROLL
     for (uint32_t word = 0; tests > 0; word++) {
         SPW_NO_UNROLL
@@ -175,6 +182,7 @@ SPW_INLINE bool add_earlier_rows(search *self, const subproblem *node)
     EACH_GROUP (self, base, earlier.count) {
         uint32_t index = base + spw_lane(self->context);
         bool is_tried = index < earlier.count && may_join(self, earlier.vertices[index]);
+        self->work += TEST_WORK * count_tests(self);
         if (is_tried) {
             ALL_WORDS (self, word)
                 row_of(self, trial)[word] = 0;
