@@ -7,8 +7,8 @@ import pytest
 from workload_files import TREE, tree_totals
 
 T1 = {"nodes": 4130071, "leaves": 3305118, "depth": 10}
-CRAMPED = ["--order", "breadth", "--device-memory", "1M", "--host-memory", "2M"]
-MIB = 2**20
+CRAMPED = ["--order", "breadth", "--device-memory", "1M", "--host-memory", "128K"]
+KIB, MIB = 2**10, 2**20
 
 
 def samples(spillway, name):
@@ -18,6 +18,7 @@ def samples(spillway, name):
 
 @pytest.mark.parametrize("ranks", [None, 3])
 def test_a_wide_frontier_uses_every_tier(spillway, ranks):
+    """Other ranks may finish most of what overflows before it piles up, so the host has little."""
     summary = spillway.json("run", "uts", "--tree", "T1", *CRAMPED, "-o", "t.h5", ranks=ranks)
     assert summary["totals"] == T1
     assert summary["moved"]["host"] > 0
@@ -25,7 +26,7 @@ def test_a_wide_frontier_uses_every_tier(spillway, ranks):
     assert (summary["moved"]["overflow"] > 0) == bool(ranks)
     history = samples(spillway, "t.h5")
     assert history["device_bytes"].max() <= (ranks or 1) * MIB
-    assert history["host_bytes"].max() <= (ranks or 1) * 2 * MIB
+    assert history["host_bytes"].max() <= (ranks or 1) * 128 * KIB
     assert sorted(path.name for path in spillway.cwd.iterdir()) == ["t.h5"]
 
 
@@ -35,10 +36,13 @@ def test_all_tiers_resume_on_another_rank_count(spillway):
     whole = spillway.json(*tree, "-o", "whole.h5")
     caps = ["--device-memory", "1M", "--host-memory", "1M"]
     seconds, summary = 0.05, {"moved": {"disk": 0}}
-    while summary["moved"]["disk"] == 0:
+    while summary["moved"]["disk"] == 0 or summary["status"] != "stopped":
         arguments = ["--order", "breadth", "-o", "t.h5", "--resume", "--time-limit", f"{seconds}s"]
-        summary = spillway.json(*tree, *caps, *arguments, status=75)
+        summary = spillway.json(*tree, *caps, *arguments, status=(0, 75))
         seconds *= 1.2
+        if summary["status"] == "complete":  # on a shared GPU, start-up times vary widely
+            (spillway.cwd / "t.h5").unlink()
+            seconds /= 4
     spillway("verify", "t.h5")
     summary = spillway.json("resume", "t.h5", *caps, ranks=3)
     assert summary["totals"] == tree_totals(nodes)
