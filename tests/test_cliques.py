@@ -257,6 +257,7 @@ FORMS = {
     "snap.txt": "# FromNodeId\tToNodeId\r\n1\t2\r\n2\t1\r\n2\t3\r\n1\t3\r\n\r\n3\t4\r\n5\t5\r\n",
     "konect": "% sym weighted\n1 2  0.5\n2 3 1\n1 3\n3 4 2\n5 5 1\n",
     "weights.tsv": "1\t2\t1\n2\t3\t-.5\n01\t3\t1e3\n3\t4.0\t2\n5\t5\t\n",
+    "exponents.csv": "1.000e+00,2\n2.0E+00,3\n1e+00,3\n3.000e+00,4\n5.000e+00,5\n",
     "networkx.txt": "1 2 {'a': 1, 'b': 2}\n2 3 {}\n1 3 {}\n3 4 {}\n5 5 {}\n",
     "title.csv": '\ufeffMy graph;;\n;;\nA;B;W\n1;2;0,5\n"2";3;1\n1; 3;1\n3;4.0;1\n5;5;1\n;;\n',
     "columns.csv": "Id,Target,Source\n7,1,2\n7,2,3\n7,1,3\n7,3,4\n7,5,5\n",
@@ -329,6 +330,14 @@ def test_numbers_far_apart_are_kept_as_they_are(spillway, scale):
     assert kept(spillway) == [(0, 1, 2 * scale), (2 * scale, 3 * scale)]
 
 
+@pytest.mark.parametrize("form", ["{:.18e}", "{:.7E}", "{:.9g}"])
+def test_numbers_with_exponents_are_read_exactly(spillway, form):
+    ends = [0, 30, 1412, 100000, 12000000]
+    edges = [(form.format(a), b) for a, b in itertools.combinations(ends, 2)]
+    run(spillway, write_edges(spillway, [*edges, ("1e+05", "1.2e+07")]), "--keep")
+    assert kept(spillway) == [tuple(ends)]
+
+
 def test_names_come_back_as_they_are(spillway):
     (spillway.cwd / "g.csv").write_text('source,target\n"Li, A",Zoë\nZoë,c\nc,"Li, A"\nc,007\n')
     run(spillway, "g.csv", "--keep")
@@ -360,6 +369,9 @@ REFUSED = [
     ("g.txt", "1 2\n2 3\n3 -4\n", "g.txt:3: expected a vertex number"),
     ("g.txt", "1 2\n2 3\n3 4x\n", "g.txt:3: expected a vertex number"),
     ("g.txt", f"1 2\n2 3\n3 {2**64 + 1}\n", "g.txt:3: expected a vertex number"),
+    ("g.txt", "1.41E+03 2\n1.41E+03 3\n", 'g.txt:1: "1.41E+03" may have been rounded'),
+    ("g.txt", "1 2\n2 1.25e+01\n", "is no whole number in range"),
+    ("g.txt", "1 2\n2 1e+19\n", "is no whole number in range"),
     ("g.txt", "4 4\n2 3 4\n1 3\n1 2 4 4\n", "g.txt:4: this line has 4 words"),
     ("g.txt", "% bip unweighted\n1 1\n", "g.txt:1: this KONECT graph is bipartite"),
     ("g.txt", '<?xml version="1.0"?>\n<graphml>\n', "g.txt:1: a file that starts with"),

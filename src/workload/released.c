@@ -23,7 +23,7 @@ static const char *const digests[] = {
     /* 0.2.1 */
     "e5bc6ea53eef1c94bee9ead6e216659e6cdd64ad8e52dc70789abebf36d856d4",
     /* 0.3.0 */
-    "0e3c7d5abcf6464b9f01d285713077ad357fa9086e7b3cbdd5a61e94b1db9298",
+    "cdb076f7db151b3064a158f0fbf7f9b4592481d61d62f4d6157c1dc64226a121",
     "dc1605257105dccacd660ded56ae4c518579e555a98b2aac428869405b01d7db",
 };
 

@@ -100,17 +100,55 @@ static char *take_word(char **text)
     return word;
 }
 
-/* A number from 0 to INT64_MAX. Tables that have passed through floating point write 7 as 7.0. */
-static bool parse_number(const char *word, int64_t *number)
+/* The exponent of a word such as 1.2e+07, or -1. Without the sign, 12E7 may well be a name. */
+static int exponent_of(const char *word)
+{
+    const char *at = word + 1;
+    if (!is_digit(*word))
+        return -1;
+    if (*at == '.')
+        at += 1 + strspn(at + 1, "0123456789");
+    bool has_one = (*at == 'e' || *at == 'E') && at[1] == '+' && is_digit(at[2]) &&
+                   is_digit(at[3]) && at[4] == '\0';
+    return has_one ? 10 * (at[2] - '0') + (at[3] - '0') : -1;
+}
+
+static bool append_digit(int64_t *number, int digit)
+{
+    return !__builtin_mul_overflow(*number, 10, number) &&
+           !__builtin_add_overflow(*number, digit, number);
+}
+
+/* Digits may be left out only of a number as round as R's 1.2e+07. Others have been rounded. */
+static bool parse_with_exponent(const char *word, int exponent, int64_t *number)
 {
     const char *at = word;
-    int64_t value = 0;
-    for (; is_digit(*at); at++) {
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, *at - '0', &value))
+    int digits = 0;
+    *number = 0;
+    for (; is_digit(*at) || *at == '.'; at++) {
+        if (*at != '.' && !(digits++ <= exponent ? append_digit(number, *at - '0') : *at == '0'))
             return false;
     }
-    *number = value;
+    bool is_round = digits <= 2;
+    for (; digits <= exponent; digits++) {
+        if (!is_round || !append_digit(number, 0))
+            return false;
+    }
+    return true;
+}
+
+/* A number from 0 to INT64_MAX. Tables that have passed through floating point write 70 as 70.0 or
+ * 7.0e+01. */
+static bool parse_number(const char *word, int64_t *number)
+{
+    int exponent = exponent_of(word);
+    if (exponent >= 0)
+        return parse_with_exponent(word, exponent, number);
+    const char *at = word;
+    for (*number = 0; is_digit(*at); at++) {
+        if (!append_digit(number, *at - '0'))
+            return false;
+    }
     return at > word && (*at == '\0' || (*at == '.' && at[1 + strspn(at + 1, "0")] == '\0'));
 }
 

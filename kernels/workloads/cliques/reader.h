@@ -24,11 +24,17 @@ static void add_numbered_edge(const line_source *lines, edge_graph *graph, const
 {
     int64_t numbers[2] = {0, 0};
     for (int i = 0; i < 2; i++) {
-        if (!parse_number(ends[i], &numbers[i]))
+        if (parse_number(ends[i], &numbers[i]))
+            continue;
+        if (exponent_of(ends[i]) >= 0)
             refuse_line(lines,
-                        "expected a vertex number, as on other lines, found " QUOTED
-                        "; if the vertices are names, give --format names",
+                        QUOTED " may have been rounded, or is no whole number in range; save the "
+                               "vertices with all their digits",
                         ends[i]);
+        refuse_line(lines,
+                    "expected a vertex number, as on other lines, found " QUOTED
+                    "; if the vertices are names, give --format names",
+                    ends[i]);
     }
     int64_t higher = numbers[0] > numbers[1] ? numbers[0] : numbers[1];
     if (graph->naming == NAMED_BY_ITSELF && higher >= MOST_VERTICES)

@@ -135,7 +135,7 @@ static table_head split_head(const line_source *lines, char separator)
 static bool is_number(const char *field)
 {
     int64_t number = 0;
-    return parse_number(field, &number);
+    return parse_number(field, &number) || exponent_of(field) >= 0;
 }
 
 static bool is_numbered(const table_row *row, const table_layout *layout)
