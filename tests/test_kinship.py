@@ -104,7 +104,7 @@ def coefficients(row):
 
 @pytest.mark.parametrize(
     ("people", "snps", "rarity"),
-    [(7, 3, 1), (9, 33, 1), (35, 64, 6), (8, 1500, 1), (70, 300, 12), (34, 3300, 2)],
+    [(7, 3, 1), (9, 33, 1), (35, 64, 6), (8, 700, 1), (8, 1500, 1), (70, 300, 12), (34, 3300, 2)],
 )
 def test_finds_the_maximum(spillway, people, snps, rarity):
     copies = random_copies(snps, people, snps, rarity=rarity)

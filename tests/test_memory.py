@@ -35,12 +35,15 @@ def test_all_tiers_resume_on_another_rank_count(spillway):
     tree = ["run", TREE, "--nodes", nodes, "--fan", 4, "--bytes", 32, "--every", 101]
     whole = spillway.json(*tree, "-o", "whole.h5")
     caps = ["--device-memory", "1M", "--host-memory", "1M"]
-    seconds, summary = 0.05, {"moved": {"disk": 0}}
+    seconds, summary, overshoots = 0.05, {"moved": {"disk": 0}}, 0
     while summary["moved"]["disk"] == 0 or summary["status"] != "stopped":
         arguments = ["--order", "breadth", "-o", "t.h5", "--resume", "--time-limit", f"{seconds}s"]
         summary = spillway.json(*tree, *caps, *arguments, status=(0, 75))
         seconds *= 1.2
         if summary["status"] == "complete":  # on a shared GPU, start-up times vary widely
+            overshoots += 1
+            assert overshoots <= 3, "the run never stops with items on disk"
+            assert summary["digest"] == whole["digest"]
             (spillway.cwd / "t.h5").unlink()
             seconds /= 4
     spillway("verify", "t.h5")
