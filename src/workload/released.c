@@ -24,7 +24,7 @@ static const char *const digests[] = {
     "e5bc6ea53eef1c94bee9ead6e216659e6cdd64ad8e52dc70789abebf36d856d4",
     /* 0.3.0 */
     "cdb076f7db151b3064a158f0fbf7f9b4592481d61d62f4d6157c1dc64226a121",
-    "dc1605257105dccacd660ded56ae4c518579e555a98b2aac428869405b01d7db",
+    "18004c7758f7c5974d5ca5060acf7410460ecaacecb3de4a7003738bafdcf003",
 };
 
 /* The name, the length and the text of each file, with a line break after the first two. */

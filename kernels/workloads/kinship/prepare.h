@@ -175,7 +175,8 @@ static void give_likelihoods(spw_host *host, const snp_list *chosen, size_t stri
 
     uint32_t filled = 0;
     for (size_t i = 0, turn = 0; i < chosen->count; turn++) {
-        row_quad *quad = rows + turn / QUAD * stripes;
+        size_t word = turn / TILE * stripes;
+        row_quad *quad = rows + quad_place(word, stripes) + turn % TILE / QUAD * stripes;
         for (size_t stripe = 0; stripe < stripes && i < chosen->count; stripe++, i++) {
             if (starts_row(chosen, i)) {
                 fill_row(chosen->snps[i].alleles, unrelated + filled, related + filled);
